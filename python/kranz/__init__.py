@@ -1,0 +1,1 @@
+"""Order inference and residue screens for traits that evolved many times."""

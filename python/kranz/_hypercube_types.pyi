@@ -1,0 +1,1 @@
+"""Types of `kranz._core.hypercube`."""

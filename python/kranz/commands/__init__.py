@@ -1,0 +1,1 @@
+"""Each command's path from files to a report, shared by the three interfaces."""

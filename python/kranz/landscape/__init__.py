@@ -1,0 +1,1 @@
+"""The order in which a complex trait's parts were acquired."""

@@ -1,0 +1,1 @@
+"""Users' files in; validated, typed data out."""

@@ -1,0 +1,42 @@
+"""The validated data that readers hand to analyses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+ABSENT, PRESENT, UNKNOWN = 0, 1, -1
+
+
+@dataclass(frozen=True)
+class TraitTable:
+    """Species by traits. Cells are `ABSENT`, `PRESENT` or `UNKNOWN`."""
+
+    species: tuple[str, ...]
+    traits: tuple[str, ...]
+    cells: NDArray[np.int8]
+    ancestors: NDArray[np.int8] | None = None
+    """For pairs, each row's ancestor; `cells` then holds the descendants."""
+    annotations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns that are neither names nor traits, such as groups."""
+    notes: tuple[str, ...] = ()
+    """Sentences on how the file was read, for the summary."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A rooted tree with nodes in preorder: node 0 is the root, and parents precede children."""
+
+    parents: NDArray[np.int64]
+    """-1 for the root."""
+    names: tuple[str, ...]
+    """Empty for unnamed inner nodes."""
+    lengths: NDArray[np.float64]
+    """Of the branch above each node; NaN where none is given."""
+    support: NDArray[np.float64]
+    """Of the branch above each node; NaN where none is given."""
+
+    @property
+    def tips(self) -> NDArray[np.int64]:
+        return np.setdiff1d(np.arange(len(self.parents)), self.parents)

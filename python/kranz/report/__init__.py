@@ -1,0 +1,1 @@
+"""Results in; sentences, tables, figures and run folders out."""

@@ -1,0 +1,1 @@
+"""The genes and residues that go with a trait."""

@@ -1,0 +1,1 @@
+"""Extraction, alignment, trees, numbering and structures."""

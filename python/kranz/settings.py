@@ -1,0 +1,139 @@
+"""Declared settings: the one source of options, forms, `run.json` and the reference page.
+
+Modules that declare settings import nothing heavy, so that `--help` and the app start at once.
+"""
+
+import dataclasses
+import math
+import numbers
+import os
+from dataclasses import MISSING, dataclass
+from functools import cache
+from pathlib import Path
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from kranz.errors import InputError
+
+REQUIRED: Any = MISSING
+
+
+def setting(
+    default: Any,
+    help: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    advanced: bool = False,
+    positional: bool = False,
+    metavar: str | None = None,
+) -> Any:
+    """Declare a field of a `Settings` class.
+
+    Its annotation is bool, int, float, str, Path or a Literal of strings; or one of these
+    `| None`; or a `tuple[..., ...]` of one of these.
+    """
+    details = {"help": help, "low": low, "high": high, "advanced": advanced}
+    details |= {"positional": positional, "metavar": metavar}
+    return dataclasses.field(default=default, metadata=details)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One declaration, as the interfaces read it."""
+
+    name: str
+    kind: type
+    choices: tuple[str, ...]
+    optional: bool
+    many: bool
+    default: Any
+    help: str
+    low: float | None
+    high: float | None
+    advanced: bool
+    positional: bool
+    metavar: str | None
+
+    @property
+    def flag(self) -> str:
+        """The setting's name on the command line."""
+        if self.positional:
+            return self.metavar or self.name.upper()
+        return "--" + self.name.replace("_", "-")
+
+    def check(self, value: Any) -> Any:
+        """Return `value` in the declared type, or raise `InputError`."""
+        if value is None and self.optional:
+            return None
+        if self.many:
+            values = value if isinstance(value, list | tuple) else [value]
+            return tuple(self._check_one(item) for item in values)
+        return self._check_one(value)
+
+    def _check_one(self, value: Any) -> Any:
+        if self.kind is Path:
+            # The library also takes frames and arrays, which the readers check.
+            return Path(value).expanduser() if isinstance(value, str | os.PathLike) else value
+        if self.choices:
+            if str(value).lower() not in self.choices:
+                raise self._refusal(value, "one of " + ", ".join(self.choices))
+            return str(value).lower()
+        if self.kind in (int, float):
+            return self._check_number(value)
+        if not isinstance(value, self.kind):
+            raise self._refusal(value, "true or false" if self.kind is bool else "text")
+        return value
+
+    def _check_number(self, value: Any) -> float:
+        family = numbers.Integral if self.kind is int else numbers.Real
+        number: Any = value
+        if isinstance(value, bool) or not isinstance(value, family) or not math.isfinite(number):
+            raise self._refusal(value, "a whole number" if self.kind is int else "a number")
+        if self.low is not None and number < self.low:
+            raise self._refusal(value, f"at least {self.low:,}")
+        if self.high is not None and number > self.high:
+            raise self._refusal(value, f"at most {self.high:,}")
+        return self.kind(number)
+
+    def _refusal(self, value: Any, wanted: str) -> InputError:
+        return InputError(f"{self.flag} must be {wanted}, not {value!r}.")
+
+
+@cache
+def declared(cls: type) -> tuple[Setting, ...]:
+    """The settings of a `Settings` class."""
+    hints = get_type_hints(cls)
+    found = []
+    for field in dataclasses.fields(cls):
+        kind = hints[field.name]
+        optional = NoneType in get_args(kind)
+        if optional:
+            kind = next(part for part in get_args(kind) if part is not NoneType)
+        many = get_origin(kind) is tuple
+        if many:
+            kind = get_args(kind)[0]
+        choices = get_args(kind) if get_origin(kind) is Literal else ()
+        kind = str if choices else kind
+        found.append(
+            Setting(field.name, kind, choices, optional, many, field.default, **field.metadata)
+        )
+    return tuple(found)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Base of every settings class. Values are checked on construction."""
+
+    def __post_init__(self) -> None:
+        for entry in declared(type(self)):
+            object.__setattr__(self, entry.name, entry.check(getattr(self, entry.name)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeededSettings(Settings):
+    """Base of the settings of every command that computes."""
+
+    seed: int = setting(
+        1, "Random seed. One seed always gives the same result.", low=0, high=2**63, advanced=True
+    )

@@ -1,0 +1,1 @@
+//! Networks on the hypercube of trait sets, and inference over them.

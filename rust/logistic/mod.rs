@@ -1,0 +1,1 @@
+//! Batched logistic regression and feature elimination.
