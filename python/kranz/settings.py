@@ -25,16 +25,18 @@ def setting(
     low: float | None = None,
     high: float | None = None,
     advanced: bool = False,
+    budget: bool = False,
     positional: bool = False,
     metavar: str | None = None,
 ) -> Any:
     """Declare a field of a `Settings` class.
 
     Its annotation is bool, int, float, str, Path or a Literal of strings; or one of these
-    `| None`; or a `tuple[..., ...]` of one of these.
+    `| None`; or a `tuple[..., ...]` of one of these. A `budget` only says when to stop, so a run
+    may resume with another value.
     """
     details = {"help": help, "low": low, "high": high, "advanced": advanced}
-    details |= {"positional": positional, "metavar": metavar}
+    details |= {"budget": budget, "positional": positional, "metavar": metavar}
     return dataclasses.field(default=default, metadata=details)
 
 
@@ -52,6 +54,7 @@ class Setting:
     low: float | None
     high: float | None
     advanced: bool
+    budget: bool
     positional: bool
     metavar: str | None
 

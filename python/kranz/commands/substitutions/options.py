@@ -1,0 +1,22 @@
+"""The options of `kranz substitutions`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kranz.landscape.settings import FitSettings
+from kranz.settings import REQUIRED, Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs(Settings):
+    run: Path = setting(REQUIRED, "The folder of a screen run.", positional=True)
+    genes: tuple[str, ...] = setting(
+        (), "Genes to take sites from: the top-ranked one unless given.", metavar="GENE"
+    )
+    sites: int = setting(8, "How many of each gene's top sites to take.", low=1, high=128)
+    tree: Path | None = setting(None, "A phylogeny to use in place of the screen's.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(FitSettings, Inputs):
+    pass

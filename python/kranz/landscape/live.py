@@ -1,0 +1,37 @@
+"""What a live view is told about running chains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What every trait's mean step must reach for a run to have converged."""
+
+    rhat: float = 1.01
+    ess_bulk: float = 1000
+    ess_tail: float = 400
+
+
+@dataclass(frozen=True)
+class ChainStatus:
+    """The `detail` of a fit's progress. Diagnostics are the worst over traits, NaN at first."""
+
+    traits: tuple[str, ...]
+    draws: int
+    """Draws in each chain so far, warm-up included."""
+    warming_up: bool
+    trace_draws: NDArray[np.int64]
+    """The draw numbers of the trace's points, of which there are a few hundred at most."""
+    trace: NDArray[np.float64]
+    """Log-likelihood by chain and point."""
+    acquisition: NDArray[np.float64]
+    """Probability by trait and step."""
+    rhat: float
+    ess_bulk: float
+    ess_tail: float
+    targets: Targets
+    seconds_left: float | None
+    verdict: str
