@@ -1,0 +1,48 @@
+"""`report.html`: a whole run on one page that needs no other file."""
+
+import base64
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import polars as pl
+
+from kranz.report.cells import format_cell
+
+MAX_ROWS, MAX_COLUMNS = 100, 24
+"""Larger tables are cut, with a pointer to their CSV."""
+
+
+def write_html(folder: Path, manifest: Mapping[str, Any]) -> None:
+    """Write `report.html` beside the tables and figures that `manifest` lists."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cell"] = format_cell
+    page = environment.get_template("report.html.jinja").render(
+        run=manifest,
+        figures=[_figure(folder, entry) for entry in manifest["figures"]],
+        tables=[_table(folder, entry) for entry in manifest["tables"]],
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def _figure(folder: Path, entry: Mapping[str, Any]) -> dict[str, Any]:
+    image = (folder / "figures" / f"{entry['name']}.png").read_bytes()
+    return {**entry, "data": base64.b64encode(image).decode()}
+
+
+def _table(folder: Path, entry: Mapping[str, Any]) -> dict[str, Any]:
+    frame = pl.read_csv(folder / f"{entry['name']}.csv", n_rows=MAX_ROWS, glob=False)
+    shown = frame[:MAX_ROWS, :MAX_COLUMNS]
+    return {
+        **entry,
+        "width": frame.width,
+        "header": shown.columns,
+        "numeric": [kind.is_numeric() for kind in shown.dtypes],
+        "body": shown.rows(),
+    }
