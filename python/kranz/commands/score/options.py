@@ -1,0 +1,26 @@
+"""The options of `kranz score`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kranz.score.settings import ScoreSettings
+from kranz.settings import REQUIRED, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(ScoreSettings):
+    table: Path = setting(
+        REQUIRED, "Species by measurements, with a column that marks the controls.", positional=True
+    )
+    absent_control: str = setting(
+        "C3", "The mark of controls that have none of the traits.", metavar="MARK"
+    )
+    present_control: str = setting(
+        "C4", "The mark of controls that have all of the traits.", metavar="MARK"
+    )
+    study: str | None = setting(
+        None,
+        "The column that names each row's study, if it is not headed study, source or reference.",
+        advanced=True,
+        metavar="COLUMN",
+    )

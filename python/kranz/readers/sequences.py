@@ -1,0 +1,231 @@
+"""Files of sequences: finding them, and reading them aligned or not."""
+
+import gzip
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.errors import InputError
+from kranz.readers.codons import GAP, STOP, UNKNOWN_RESIDUE, is_nucleotide, translate
+from kranz.readers.names import name_key
+from kranz.readers.sequence_formats import PARSERS, recognise
+from kranz.readers.text import read_text
+
+MAX_SEQUENCES = 20_000
+MAX_COLUMNS = 200_000
+RECORD_FORMATS = ("genbank", "embl")
+FORMAT_NAMES = "FASTA, PHYLIP, Clustal, NEXUS, Stockholm, GenBank or EMBL"
+
+_HEAD_BYTES = 4096
+_FILE_NAME_TAIL = re.compile(
+    r"(?i)(?:[._ -](?:gz|txt|fa|fas|fast?a|fst|faa|fna|ffn|afa|mfa|pep|aa|nt|cds|prot|proteins?|"
+    r"phy|phylip|clw|clustal|nex|nexus|nxs|sto|stk|stockholm|aln|msa|(?:un)?align(?:ed|ment)?|"
+    r"mafft|muscle|trimmed))+$"
+)
+_CLEAN = bytes.maketrans(b"?~!abcdefghijklmnopqrstuvwxyz", b"X-XABCDEFGHIJKLMNOPQRSTUVWXYZ")
+_NOT_A_RESIDUE = re.compile(r"[^A-Za-z?~!.*-]")
+
+
+@dataclass(frozen=True)
+class SequenceFile:
+    path: Path
+    gene: str
+    format: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: tuple[SequenceFile, ...]
+    """In order of gene name. No two share one."""
+    strays: tuple[Path, ...]
+    """What else the folders hold."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self.strays:
+            return ()
+        more = f" and {len(self.strays) - 5:,} more" if len(self.strays) > 5 else ""
+        names = ", ".join(path.name for path in self.strays[:5])
+        return (f"Skipped, as they are not sequence files: {names}{more}.",)
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """A file's sequences in upper case, with `-` for a gap and `X` for `?`."""
+
+    names: tuple[str, ...]
+    rows: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Aligned proteins."""
+
+    gene: str
+    names: tuple[str, ...]
+    residues: NDArray[np.uint8]
+    """Sequences by columns, as ASCII codes: upper-case letters, `-` and `*`."""
+    translated: bool = False
+
+    def row(self, index: int) -> str:
+        return self.residues[index].tobytes().decode()
+
+
+def gene_name(path: Path) -> str:
+    """`rbcL` from `rbcL_aligned` or `rbcL.aln.fasta.gz`."""
+    return _FILE_NAME_TAIL.sub("", path.name) or path.name
+
+
+def file_format(path: Path) -> str | None:
+    """The format of a sequence file, from its first bytes; None for any other file."""
+    try:
+        with path.open("rb") as file:
+            zipped = file.peek(2)[:2] == b"\x1f\x8b"
+            head = (gzip.GzipFile(fileobj=file) if zipped else file).read(_HEAD_BYTES)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read: {error}.") from None
+    # Every signature is ASCII, so dropping other bytes serves any encoding.
+    return recognise(head.replace(b"\0", b"").decode("ascii", "ignore"))
+
+
+def list_sequence_files(paths: Iterable[Path]) -> Listing:
+    """The sequence files among files and folders. Only the start of each is read."""
+    paths = [Path(path) for path in paths]
+    found: dict[Path, SequenceFile] = {}
+    strays = []
+    for given in paths:
+        if not given.exists():
+            raise InputError(f"{given} does not exist.")
+        members = [given]
+        if given.is_dir():
+            # The folder of a prepare run stands for its alignments.
+            inner = given / "alignments"
+            folder = inner if inner.is_dir() and (given / "run.json").is_file() else given
+            members = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        for path in members:
+            if path.is_file() and (kind := file_format(path)):
+                found.setdefault(path.resolve(), SequenceFile(path, gene_name(path), kind))
+            else:
+                strays.append(path)
+    if not found:
+        where = ", ".join(map(str, paths[:3])) or "The list of files"
+        raise InputError(f"{where}: found no sequences in {FORMAT_NAMES} format.")
+    return Listing(_with_distinct_genes(list(found.values())), tuple(strays))
+
+
+def _with_distinct_genes(files: list[SequenceFile]) -> tuple[SequenceFile, ...]:
+    """Files that would share a gene name go by their own names, or failing that their paths."""
+    for longer in (lambda path: path.name, lambda path: path.as_posix()):
+        uses = Counter(file.gene for file in files)
+        files = [
+            SequenceFile(file.path, longer(file.path), file.format) if uses[file.gene] > 1 else file
+            for file in files
+        ]
+    return tuple(sorted(files, key=lambda file: file.gene))
+
+
+def read_sequences(path: Path, *, distinct: bool = True) -> Sequences:
+    """Read sequences of any lengths. With `distinct`, a repeated name is an error."""
+    text = read_text(path)
+    kind = recognise(text.lstrip()[:_HEAD_BYTES])
+    if kind not in PARSERS:
+        cause = (
+            "is empty" if not text.strip() else "is not FASTA, PHYLIP, Clustal, NEXUS or Stockholm"
+        )
+        if kind in RECORD_FORMATS:
+            cause = "holds annotated records; kranz prepare turns them into alignments"
+        raise InputError(f"{path} {cause}.")
+    try:
+        entries = PARSERS[kind](text)
+        if not any(row for _, row in entries):
+            raise ValueError("it holds no residues")
+        names = tuple(name for name, _ in entries)
+        _check_names(names, distinct)
+        return Sequences(names, _resolve_dots([_clean(*entry) for entry in entries]))
+    except ValueError as error:
+        raise InputError(f"{path}: {error}.") from None
+
+
+def _check_names(names: tuple[str, ...], distinct: bool) -> None:
+    if "" in names:
+        raise ValueError(f"sequence {names.index('') + 1} has no name")
+    first_use: dict[str, int] = {}
+    for number, name in enumerate(names if distinct else (), 1):
+        if (first := first_use.setdefault(name_key(name), number)) != number:
+            raise ValueError(
+                f"the name {name!r} is a duplicate: sequences {first} and {number} both have it"
+            )
+
+
+def _clean(name: str, row: str) -> str:
+    if odd := _NOT_A_RESIDUE.search(row):
+        raise ValueError(
+            f"{name!r} has {odd.group()!r} at position {odd.start() + 1:,}, which is not a residue"
+        )
+    return row.encode().translate(_CLEAN).decode()
+
+
+def _resolve_dots(rows: list[str]) -> tuple[str, ...]:
+    """A dot is a gap, unless dots stand for every residue that repeats the first sequence's."""
+    if "." not in rows[0] and any("." in row for row in rows) and len(set(map(len, rows))) == 1:
+        cells = _matrix(rows)
+        repeats = (cells[1:] == cells[0]) & (cells[0] != GAP) & (cells[0] != UNKNOWN_RESIDUE)
+        if not repeats.any():
+            filled = np.where(cells == ord("."), cells[0], cells)
+            return tuple(row.tobytes().decode() for row in filled)
+    return tuple(row.replace(".", "-") for row in rows)
+
+
+def _matrix(rows: list[str] | tuple[str, ...]) -> NDArray[np.uint8]:
+    return np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1)
+
+
+def read_alignment(path: Path, gene: str | None = None) -> Alignment:
+    """Read aligned proteins, or aligned coding DNA and translate it."""
+    sequences = read_sequences(path)
+    names, rows = sequences.names, sequences.rows
+    usual = Counter(map(len, rows)).most_common(1)[0][0]
+    if odd := [index for index, row in enumerate(rows) if len(row) != usual]:
+        raise InputError(
+            f"{path}: the sequences have unequal lengths: {names[odd[0]]!r} has "
+            f"{len(rows[odd[0]]):,} columns where {len(rows) - len(odd):,} of {len(rows):,} have "
+            f"{usual:,}. If they are not aligned yet, kranz prepare aligns them."
+        )
+    if len(rows) > MAX_SEQUENCES or usual > MAX_COLUMNS:
+        raise InputError(
+            f"{path} has {len(rows):,} sequences of {usual:,} columns; the limits are "
+            f"{MAX_SEQUENCES:,} sequences and {MAX_COLUMNS:,} columns."
+        )
+    cells = _matrix(rows)
+    translated = is_nucleotide(cells.tobytes())
+    residues = _translate_alignment(path, cells) if translated else cells
+    return Alignment(gene or gene_name(Path(path)), names, residues, translated)
+
+
+def _translate_alignment(path: Path, bases: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Translate in the frame with the fewest early stops, which must be rare."""
+
+    def early_stops(residues: NDArray[np.uint8]) -> int:
+        later = np.cumsum(((residues != GAP) & (residues != STOP))[:, ::-1], axis=1)[:, ::-1]
+        return int(((residues == STOP) & (later > 0)).sum())
+
+    frames = (translate(bases[:, start:]) for start in range(3))
+    best = next(frames)
+    if early_stops(best) > len(bases) / 2:
+        best = min(best, *frames, key=early_stops)
+    if not best.size or early_stops(best) > len(bases) / 2:
+        raise InputError(
+            f"{path} holds DNA with stop codons in every reading frame: it is not coding, or not "
+            "aligned by codon. kranz prepare translates and realigns coding sequences."
+        )
+    return best
+
+
+def format_fasta(names: Iterable[str], rows: Iterable[str]) -> str:
+    return "".join(f">{name}\n{row}\n" for name, row in zip(names, rows, strict=True))

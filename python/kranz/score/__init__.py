@@ -1,0 +1,1 @@
+"""Measurements to present, absent or unknown."""

@@ -1,0 +1,32 @@
+"""The settings of the way from records to alignments and a tree."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from kranz.settings import SeededSettings, setting
+
+PAPER_MARKERS = ("rbcL", "ndhF", "matK", "rpoC2", "psaA", "psaB", "psaI", "rpl32", "ccsA")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrepareSettings(SeededSettings):
+    outgroup: tuple[str, ...] = setting(
+        (), "The species to root the tree on. Without any, it is rooted midway.", metavar="NAME"
+    )
+    markers: tuple[str, ...] = setting(
+        (),
+        f"The genes to build the tree from. Without any: {', '.join(PAPER_MARKERS)}.",
+        advanced=True,
+        metavar="GENE",
+    )
+    aligner: Literal["kalign", "muscle", "mafft"] = setting(
+        "kalign", "The alignment program. MUSCLE and MAFFT must be on PATH.", advanced=True
+    )
+    tree_program: Literal["veryfasttree", "raxml", "iqtree", "distance", "none"] = setting(
+        "veryfasttree",
+        "What builds the tree. RAxML and IQ-TREE must be on PATH; distance is quick and rough.",
+        advanced=True,
+    )
+    bootstraps: int = setting(
+        1000, "Bootstrap replicates, for RAxML and IQ-TREE.", low=10, high=100_000, advanced=True
+    )
