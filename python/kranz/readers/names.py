@@ -1,0 +1,45 @@
+"""Names that mean the same across a table, an alignment and a tree."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without its case, underscores and spaces."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def match_names(names: Iterable[str], candidates: Iterable[str]) -> list[int | None]:
+    """For each name, the position of the candidate that it means, or None.
+
+    The exact spelling wins, so that two candidates that differ only in case stay apart.
+    """
+    exact: dict[str, int] = {}
+    loose: dict[str, int] = {}
+    for position, candidate in enumerate(candidates):
+        exact.setdefault(candidate, position)
+        loose.setdefault(name_key(candidate), position)
+    return [exact.get(name, loose.get(name_key(name))) for name in names]
+
+
+def near_matches(name: str, candidates: Iterable[str], count: int = 3) -> list[str]:
+    """The candidates that `name` may be a misspelling of, the likeliest first."""
+    by_key = {name_key(candidate): candidate for candidate in candidates}
+    return [by_key[key] for key in difflib.get_close_matches(name_key(name), by_key, count, 0.7)]
+
+
+def list_names(names: Sequence[str], limit: int = 8) -> str:
+    """Names for a sentence: `a, b and c`, or `a, b and 7 more`."""
+    shown = list(names) if len(names) <= limit else [*names[:limit], f"{len(names) - limit:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def list_unmatched(names: Sequence[str], candidates: Sequence[str], limit: int = 8) -> str:
+    """As `list_names`, with a near match beside each name that has one."""
+    hinted = [
+        f"{name} (did you mean {near[0]}?)" if (near := near_matches(name, candidates, 1)) else name
+        for name in islice(names, limit)
+    ]
+    return list_names([*hinted, *names[limit:]], limit)

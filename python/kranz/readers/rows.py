@@ -1,0 +1,180 @@
+"""Any table, as numbered rows of text: delimited files, workbooks, frames and arrays."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kranz.errors import InputError
+from kranz.readers.cells import FORMULA_START
+from kranz.readers.text import decode, read_bytes
+
+MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 200_000_000, 1_000_000, 20_000, 20_000_000
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = "\t;,|"
+_ESCAPED = re.compile("'" + FORMULA_START)
+_INVISIBLE = " \t\n\xa0\u2007\u2009\u202f\u200b\u3000\ufeff\x1a"
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows that are not blank."""
+
+    source: str
+    rows: list[Row]
+    separator: str = ""
+    header: bool | None = None
+    """Whether the first row names the columns, where the source tells."""
+    notes: tuple[str, ...] = ()
+
+
+def read_sheet(source: Any) -> Sheet:
+    """Read a path, a polars or pandas frame, or an array."""
+    if not isinstance(source, str | Path):
+        return _from_memory(source)
+    data = read_bytes(Path(source), limit=MAX_BYTES)
+    if data.startswith(_WORKBOOKS):
+        return _from_workbook(data, str(source))
+    text = decode(data, source)
+    separator = _find_separator(text)
+    return Sheet(str(source), _tidy(_split(text, separator, source), source), separator)
+
+
+def usual_width(rows: Iterable[Row]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and the number of rows that have it."""
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
+
+
+def _find_separator(text: str) -> str:
+    """The separator that splits the most rows alike; a space if none splits them."""
+    lines = [line for line in text[:2_000_000].split("\n", 300)[:300] if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    sample = [re.sub(r'"[^"]*"', "x", line) for line in lines]
+    best, most = " ", 0
+    for separator in _SEPARATORS:
+        rows = [Row(0, cells) for line in sample if len(cells := line.split(separator)) > 1]
+        alike = usual_width(rows)[1]
+        if 2 * len(rows) >= len(sample) and alike > most:
+            best, most = separator, alike
+    return best
+
+
+def _split(text: str, separator: str, source: object) -> Iterator[Row]:
+    lines: Iterable[str] = io.StringIO(text)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(
+        _bounded(lines, separator, source), delimiter=separator, skipinitialspace=True
+    )
+    number = 1
+    try:
+        for cells in reader:
+            # A quotation mark that is never closed swallows the rows after it.
+            if reader.line_num > number and any(_holds_rows(cell, separator) for cell in cells):
+                raise csv.Error
+            yield Row(number, cells)
+            number = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{source}, row {number}: a quotation mark is not closed, or a cell is far too long."
+        ) from None
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
+    return cell.endswith("\n") and separator in cell
+
+
+def _bounded(lines: Iterable[str], separator: str, source: object) -> Iterator[str]:
+    """Refuse an enormous line before it is split."""
+    for line in lines:
+        if len(line) > 10 * MAX_COLUMNS and line.count(separator) > 10 * MAX_COLUMNS:
+            raise _too_large(source, MAX_COLUMNS, "columns")
+        yield line
+
+
+def _too_large(source: object, limit: int, unit: str) -> InputError:
+    return InputError(f"{source} has more than the limit of {limit:,} {unit}.")
+
+
+def _tidy(rows: Iterable[Row], source: object) -> list[Row]:
+    """Strip the cells, drop blank rows and hold the limits."""
+    kept, size = [], 0
+    for number, raw in rows:
+        cells = [cell.strip(_INVISIBLE) for cell in raw]
+        if not (joined := "".join(cells)):
+            continue
+        if "'" in joined:
+            cells = [cell[1:] if _ESCAPED.match(cell) else cell for cell in cells]
+        kept.append(Row(number, cells))
+        size += len(cells)
+        if len(cells) > MAX_COLUMNS:
+            raise _too_large(source, MAX_COLUMNS, "columns")
+        if len(kept) > MAX_ROWS + 1:
+            raise _too_large(source, MAX_ROWS, "rows")
+        if size > MAX_CELLS:
+            raise _too_large(source, MAX_CELLS, "cells")
+    return kept
+
+
+def _from_workbook(data: bytes, source: str) -> Sheet:
+    """The sheet with the most cells: the others are usually notes."""
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        sheets = [
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in book.sheet_names
+        ]
+        filled = [sheet for sheet in sheets if sheet.height and sheet.visible == "visible"]
+        if not filled:
+            return Sheet(source, [])
+        sheet = max(filled, key=lambda sheet: sheet.height * sheet.width)
+        frame = sheet.to_polars()
+    except fastexcel.FastExcelError:
+        raise InputError(f"{source} is not a workbook that can be read. Save it as CSV.") from None
+    margin = [None] * sheet.selected_columns[0].absolute_index
+    rows = _tidy(_as_text([*margin, *row] for row in frame.iter_rows()), source)
+    note = f"Read the sheet '{sheet.name}', the largest of {len(filled)} in {Path(source).name}."
+    return Sheet(source, rows, notes=(note,) if len(filled) > 1 else ())
+
+
+def _from_memory(table: Any) -> Sheet:
+    import numpy as np
+
+    source = "the table"
+    if hasattr(table, "collect"):  # A lazy polars frame.
+        table = table.collect()
+    if isinstance(table, dict):
+        names, body = list(table), zip(*table.values(), strict=True)
+    elif hasattr(table, "iter_rows"):
+        names, body = table.columns, table.iter_rows()
+    elif hasattr(table, "itertuples"):
+        names = [table.index.name, *table.columns]
+        body = table.astype(object).where(table.notna(), None).itertuples(name=None)
+    else:
+        array = np.asarray(table, dtype=object)
+        if array.ndim != 2:
+            raise InputError(
+                "A table must be a path, a data frame or an array of rows and columns."
+            )
+        return Sheet(source, _tidy(_as_text(array), source))
+    header = Row(0, ["" if name is None else str(name).strip() for name in names])
+    rows = _tidy(_as_text(islice(body, MAX_ROWS + 2)), source)
+    return Sheet(source, [header, *rows], header=True)
+
+
+def _as_text(rows: Iterable[Iterable[object]]) -> Iterator[Row]:
+    for number, row in enumerate(rows, 1):
+        yield Row(number, ["" if cell is None else str(cell) for cell in row])
