@@ -1,0 +1,1 @@
+"""`kranz screen`."""

@@ -1,0 +1,1 @@
+"""Reports of screens and of simulated alignments."""
