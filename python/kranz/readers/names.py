@@ -1,9 +1,16 @@
 """Names that mean the same across a table, an alignment and a tree."""
 
 import difflib
+import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Sequence
 from itertools import islice
+
+_UNSAFE = re.compile(
+    r"""[\x00-\x1f\x7f<>:"/\\|?*]|^[.-]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).""",
+    re.IGNORECASE,
+)
 
 
 def name_key(name: str) -> str:
@@ -43,3 +50,11 @@ def list_unmatched(names: Sequence[str], candidates: Sequence[str], limit: int =
         for name in islice(names, limit)
     ]
     return list_names([*hinted, *names[limit:]], limit)
+
+
+def file_name(name: str) -> str:
+    """`name` as a file name that is safe on every system. `urllib.parse.unquote` gives it back."""
+    safe = _UNSAFE.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), name)
+    if len(safe.encode()) <= 200:
+        return safe or "_"
+    return f"{safe[:45]}-{zlib.crc32(name.encode()):08x}"

@@ -1,0 +1,7 @@
+"""`python -m kranz`."""
+
+import sys
+
+from kranz.cli.main import main
+
+sys.exit(main())

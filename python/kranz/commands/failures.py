@@ -1,0 +1,27 @@
+"""What a user is told when a run fails."""
+
+import tempfile
+import traceback
+from contextlib import suppress
+
+from kranz.errors import InputError
+
+
+def explain(error: BaseException) -> str:
+    """One message for any error. The traceback of a fault in kranz goes to a file."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Try fewer --threads or a smaller input."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    message = f"Something went wrong inside kranz ({str(error).strip() or type(error).__name__})."
+    with (
+        suppress(OSError),
+        tempfile.NamedTemporaryFile(
+            "w", encoding="utf-8", prefix="kranz-fault-", suffix=".log", delete=False
+        ) as log,
+    ):
+        traceback.print_exception(error, file=log)
+        message += f" Please report it, with the file {log.name}."
+    return message

@@ -1,0 +1,63 @@
+"""Plots as matplotlib figures and as files."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kranz.report.model import Plot
+from kranz.report.style import VERMILION, figure_style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_DPI, _MAX_PIXELS = 200, 24_000_000
+_STAMP_INCHES = 0.32
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """The figure style, silent about names in scripts that the font lacks."""
+    with figure_style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
+        yield
+
+
+def make_figure(plot: Plot, stamp: str = "") -> "Figure":
+    """Draw a plot on a figure of its own, under the stamp if there is one. Call in `drawing`."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    width, height = plot.size
+    strip = _STAMP_INCHES if stamp else 0
+    top = height / (height + strip)
+    dpi = min(_DPI, int((_MAX_PIXELS / (width * height)) ** 0.5), int(60_000 / max(plot.size)))
+    layout = ConstrainedLayoutEngine(rect=(0, 0, 1, top))
+    figure = Figure((width, height + strip), dpi, layout=layout)
+    FigureCanvasAgg(figure)
+    plot.draw(figure.add_subplot())
+    if stamp:
+        points = min(11, 100 * width / len(stamp))
+        look: Any = {"color": VERMILION, "weight": "bold", "ha": "center", "va": "center"}
+        figure.text(0.5, (1 + top) / 2, stamp, size=points, in_layout=False, **look)
+    return figure
+
+
+def save_figure(plot: Plot, stamp: str, folder: Path, formats: Sequence[str]) -> None:
+    """Write `NAME.png` in `folder`, and the same figure in each of `formats`."""
+    from PIL import Image
+
+    folder.mkdir(exist_ok=True)
+    with drawing():
+        figure = make_figure(plot, stamp)
+        canvas: Any = figure.canvas
+        canvas.draw()  # `savefig` would draw twice, and compress slowly.
+        pixels = canvas.buffer_rgba()
+        image = Image.frombuffer("RGBA", pixels.shape[1::-1], pixels).convert("RGB")
+        image.save(folder / f"{plot.name}.png", compress_level=2, dpi=(figure.dpi, figure.dpi))
+        figure.set_layout_engine("none")
+        for suffix in formats:
+            figure.savefig(folder / f"{plot.name}.{suffix}", metadata=_NO_DATE[suffix])
