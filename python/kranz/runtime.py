@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
@@ -36,6 +36,18 @@ class Journal(Protocol):
     def put(self, key: str, arrays: Arrays) -> None: ...
 
 
+class Cluster(Protocol):
+    """Workers on other machines. They see a stop soon after it is set here."""
+
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at once."""
+
+    def submit(
+        self, work: Callable[[Task, Stop], Outcome], task: Task, stop: Stop, /
+    ) -> Future[Outcome]: ...
+
+
 def available_threads() -> int:
     """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -48,7 +60,7 @@ class Runtime:
     report: Callable[[Progress], None] = lambda progress: None
     stop: Stop = field(default_factory=Stop)
     threads: int = field(default_factory=available_threads)
-    cluster: Executor | None = None
+    cluster: Cluster | None = None
     journal: Journal | None = None
 
     def raise_if_stopped(self) -> None:
@@ -75,7 +87,7 @@ class Runtime:
                 if self.stop.is_set():
                     break
                 running[pool.submit(work, task, self.stop)] = task
-                if len(running) > self.threads:
+                while len(running) > (2 * self.cluster.slots if self.cluster else self.threads):
                     yield from finished()
             while running:
                 yield from finished()

@@ -9,7 +9,7 @@ Outcome = TypeVar("Outcome")
 
 
 def run_aside(work: Callable[[], Outcome], on_interrupt: Callable[[], None]) -> Outcome:
-    """Wait for `work`. A KeyboardInterrupt calls `on_interrupt`, and the wait goes on."""
+    """Wait for `work`. The first KeyboardInterrupt only calls `on_interrupt`."""
     outcome: Future[Outcome] = Future()
     finished = threading.Event()
 
@@ -21,9 +21,14 @@ def run_aside(work: Callable[[], Outcome], on_interrupt: Callable[[], None]) -> 
         finished.set()
 
     threading.Thread(target=run, name="kranz", daemon=True).start()
-    while not finished.is_set():
-        try:
-            finished.wait(0.1)  # A signal that lands on another thread does not end a wait.
-        except KeyboardInterrupt:
-            on_interrupt()
+    try:
+        _wait(finished)
+    except KeyboardInterrupt:
+        on_interrupt()
+        _wait(finished)
     return outcome.result()
+
+
+def _wait(finished: threading.Event) -> None:
+    while not finished.wait(0.1):  # A signal that lands on another thread does not end a wait.
+        pass

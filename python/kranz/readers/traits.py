@@ -222,10 +222,10 @@ def _remark_on_columns(traits: Sequence[str], cells: NDArray[np.int8]) -> Iterat
         ("never known", ~present & ~absent),
     ):
         if chosen.any():
-            listed = list_names([traits[at] for at in np.flatnonzero(chosen)])
+            listed = list_names([traits[at] for at in np.flatnonzero(chosen).tolist()])
             yield f"Kept, though {what}: {listed}."
     alike = defaultdict(list)
-    for at in np.flatnonzero(present & absent):
+    for at in np.flatnonzero(present & absent).tolist():
         alike[cells[:, at].tobytes()].append(traits[at])
     if twins := [" = ".join(group) for group in alike.values() if len(group) > 1]:
         yield f"Kept, though identical, so that the data cannot order them: {list_names(twins)}."

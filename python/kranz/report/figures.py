@@ -10,6 +10,7 @@ from kranz.report.model import Plot
 from kranz.report.style import VERMILION, figure_style
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _DPI, _MAX_PIXELS = 200, 24_000_000
@@ -26,24 +27,37 @@ def drawing() -> Iterator[None]:
 
 
 def make_figure(plot: Plot, stamp: str = "") -> "Figure":
-    """Draw a plot on a figure of its own, under the stamp if there is one. Call in `drawing`."""
+    """Draw a plot on a figure of its own, for print. Call it inside `drawing`."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
-    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+    area = plot.size[0] * plot.size[1]
+    figure = Figure(dpi=min(_DPI, int((_MAX_PIXELS / area) ** 0.5), int(60_000 / max(plot.size))))
+    FigureCanvasAgg(figure)
+    fill_figure(figure, plot, stamp)
+    return figure
+
+
+def fill_figure(figure: "Figure", plot: Plot, stamp: str) -> None:
+    """Size an empty figure and draw the plot on it, under the stamp if there is one."""
     width, height = plot.size
     strip = _STAMP_INCHES if stamp else 0
     top = height / (height + strip)
-    dpi = min(_DPI, int((_MAX_PIXELS / (width * height)) ** 0.5), int(60_000 / max(plot.size)))
-    layout = ConstrainedLayoutEngine(rect=(0, 0, 1, top))
-    figure = Figure((width, height + strip), dpi, layout=layout)
-    FigureCanvasAgg(figure)
+    figure.set_size_inches(width, height + strip)
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, top))
     plot.draw(figure.add_subplot())
     if stamp:
         points = min(11, 100 * width / len(stamp))
         look: Any = {"color": VERMILION, "weight": "bold", "ha": "center", "va": "center"}
         figure.text(0.5, (1 + top) / 2, stamp, size=points, in_layout=False, **look)
-    return figure
+
+
+def show_image(path: Path, axes: "Axes") -> None:
+    """Draw a saved figure."""
+    from matplotlib.image import imread
+
+    axes.imshow(imread(path))
+    axes.set_axis_off()
 
 
 def save_figure(plot: Plot, stamp: str, folder: Path, formats: Sequence[str]) -> None:

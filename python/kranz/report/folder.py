@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
-_KEYS = ("command", "status", "title", "findings", "cautions", "settings", "tables", "files")
+WORDS = ("status", "title", "findings", "cautions", "stamp", "methods", "citations")
+"""The fields of a `Report` that the manifest holds as they are."""
+_KEYS = (*WORDS, "command", "settings", "inputs", "tables", "figures", "facts", "files")
 
 
 @dataclass(frozen=True)

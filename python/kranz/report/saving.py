@@ -12,7 +12,7 @@ from typing import Any
 from kranz.errors import InputError
 from kranz.readers.names import file_name, list_names
 from kranz.report.destination import Destination
-from kranz.report.folder import FORMAT_VERSION, MANIFEST, SavedRun
+from kranz.report.folder import FORMAT_VERSION, MANIFEST, WORDS, SavedRun
 from kranz.report.model import Report
 from kranz.report.spreadsheet import column_kinds, write_csv
 from kranz.report.studio import Studio, failure_of
@@ -63,7 +63,7 @@ def save_report(
     manifest: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         **record,
-        **{key: getattr(report, key) for key in _WORDS},
+        **{key: getattr(report, key) for key in WORDS},
         "tables": [
             _entry(table) | {"rows": table.frame.height, "columns": column_kinds(table.frame)}
             for table in tables
@@ -80,9 +80,6 @@ def save_report(
     )
     manifest |= {"files": files, "unsaved": unsaved}
     return _commit(manifest, destination)
-
-
-_WORDS = ("status", "title", "findings", "cautions", "stamp", "methods", "citations")
 
 
 def _entry(item: Any) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""The front for scripts and notebooks. Its names are exported by `kranz` itself."""
