@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kranz._core import Stop
-from kranz.cli import status
 from kranz.cli.console import print_summary, say, show_progress
+from kranz.commands import status
 from kranz.commands.background import run_aside
 from kranz.commands.catalog import Command
 from kranz.commands.execute import execute

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from kranz.cli import status
 from kranz.cli.arguments import BATCH_HELP, Parser, take
 from kranz.cli.console import print_summary, say
+from kranz.commands import status
 from kranz.commands.catalog import COMMANDS, Command
 from kranz.commands.run_settings import RunSettings
 from kranz.errors import InputError

@@ -6,7 +6,7 @@ import threading
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -36,7 +36,10 @@ class DaskCluster:
         outcome: Future[Outcome] = Future()
         if self._client.status != "running":
             raise self._lost()
-        remote = self._client.submit(_perform, payload, self._run, __version__, pure=False)
+        try:
+            remote = self._client.submit(_perform, payload, self._run, __version__, pure=False)
+        except (OSError, RuntimeError):
+            raise self._lost() from None
         self._pending[outcome] = remote
         remote.add_done_callback(lambda _: self._settle(outcome))
         return outcome
@@ -48,12 +51,10 @@ class DaskCluster:
         failure: BaseException | None = None
         try:
             result = remote and remote.result()
-        except CancelledError:
-            failure = self._lost()
         except KilledWorker:
             failure = InputError("One task killed several workers. Try giving them more memory.")
         except BaseException as error:
-            failure = error
+            failure = error if remote and remote.status == "error" else self._lost()
         self._finish(outcome, result, failure)
 
     def _finish(self, outcome: Future[Any], result: Any, failure: BaseException | None) -> None:
@@ -107,7 +108,8 @@ def connect(address: str, report: Callable[[Progress], None], stop: Stop) -> Ite
         raise InputError(
             "--scheduler needs Dask: install kranz with its [cluster] extra."
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):  # They log what they also raise.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, name="kranz")
     except (OSError, ValueError) as error:

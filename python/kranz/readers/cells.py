@@ -1,6 +1,7 @@
 """What the text of one cell can mean."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from kranz.readers.data import ABSENT, PRESENT, UNKNOWN
@@ -12,7 +13,7 @@ _STATES = {
     **dict.fromkeys(("2", *_MISSING), UNKNOWN),
 }
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_WHOLE = re.compile(r"(\d)[.,]0{1,2}|(\d)\.0+(?:e\+0+)?")
+_WHOLE = re.compile(r"\+?(\d)(,0{1,2}|(\.0*)?(e[-+]?0+)?)")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,'\s]*|[.,]\d+)(e[-+]?\d+)?\s?%?")
 PACKED = re.compile(r"[012?]{2,}")
 """One row of traits with nothing between them."""
@@ -24,8 +25,8 @@ FORMULA_START = r"'*[=+\-@\t\r]"
 @lru_cache(maxsize=4096)
 def plain(cell: str) -> str:
     """The cell in lower case, with one kind of dash, and `1.0` as `1`."""
-    text = cell.casefold().translate(_DASHES)
-    return text[0] if _WHOLE.fullmatch(text) else text
+    text = unicodedata.normalize("NFKC", cell).casefold().translate(_DASHES)
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def is_missing(cell: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from kranz.readers.cells import is_missing, is_number, plain, state_of
+from kranz.readers.cells import PACKED, is_missing, is_number, plain, state_of
 from kranz.readers.grid import NAME_HEADINGS, CellError, Grid
 from kranz.readers.names import name_key, near_matches
 
@@ -90,21 +90,31 @@ def _is_mistyped(tally: Counter[str], two_is_unknown: bool) -> bool:
     if "+" not in marks:
         del marks["-"]  # It also fills the gaps in a column of remarks.
     if not marks:
-        return strays.total() == 1 < tally.total() and _is_slip(next(iter(strays)))
+        return strays.total() == 1 and _is_slip(next(iter(strays)), alone=tally.total() == 1)
     if all(map(is_number, (*strays, *marks))):
-        if "2" in marks and "3" in strays and not two_is_unknown:
-            return False
-        if len(strays) == 1 and (strays.total() == 1 or "3" not in strays):
-            return True  # One slip, or a code such as -1 or 9.
-        return strays.total() < _COUNT_SHARE * (strays.total() + marks.total())
+        return _has_numeric_slips(strays, marks, two_is_unknown)
     if strays.total() > 1 and len(marks) == 1 and re.fullmatch("[a-z]", next(iter(marks))):
         return False  # Letters, such as M and F.
     both_states = len({state_of(cell) for cell in marks if cell != "2"}) == 2
     return strays.total() <= marks.total() or (both_states and len(strays) == 1)
 
 
-def _is_slip(cell: str) -> bool:
+def _has_numeric_slips(strays: Counter[str], marks: Counter[str], two_is_unknown: bool) -> bool:
+    """Whether numbers other than 0, 1 and 2 are mistakes, and not counts, IDs or measurements."""
+    all_differ = max((strays + marks).values()) == 1
+    if "2" in marks and "3" in strays and (all_differ or not two_is_unknown):
+        return False
+    if len(strays) == 1 and (strays.total() == 1 or "3" not in strays):
+        return True  # One slip, or a code such as -1 or 9.
+    if strays.total() <= marks.total() and all(map(PACKED.fullmatch, strays)):
+        return True  # Keys that were hit twice.
+    return strays.total() < _COUNT_SHARE * (strays.total() + marks.total())
+
+
+def _is_slip(cell: str, *, alone: bool) -> bool:
     """Whether the only filled cell of a column looks like a failed try at a state."""
+    if alone:  # The table has one row, so this may as well be its name.
+        return cell in ("l", "o") or bool(near_matches(cell, _WORDS))
     return len(cell) <= 3 or bool(near_matches(cell, _WORDS))
 
 

@@ -133,10 +133,12 @@ def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bo
     for column, cell in enumerate(first):
         below = [row[column] for row in rest if column < len(row) and row[column]]
         if cell and 2 * sum(map(is_value, below)) >= len(below):
-            # N, T, F and Y are as likely to be headings, unless the column uses letters.
-            letter = len(cell) == 1 and cell.isalpha() and not any(map(str.isalpha, below))
-            valued += is_value(cell) and not letter
-            named += bool(below or not rest) and (letter or not is_value(cell))
+            if below and len(cell) == 1 and cell.isalpha() and is_value(cell):
+                named += any(map(str.isdigit, below))  # N, T, F and Y may be headings too.
+            elif is_value(cell):
+                valued += 1
+            else:
+                named += bool(below or not rest)
     return named > valued
 
 
@@ -261,7 +263,7 @@ def _lacks_corner(head: Row, body: list[Row]) -> bool:
         and all(len(row.cells) == width for row in body)
         and any(row.cells[-1] for row in body)
         and not all(map(is_value, head.cells))
-        and name_key(head.cells[0]) not in NAME_HEADINGS
+        and (name_key(head.cells[0]) not in NAME_HEADINGS or body[0].cells[0] == "1")
         and len({row.cells[0] for row in body}) == len(body)
     )
 
