@@ -1,0 +1,156 @@
+"""Small windows that ask or tell."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, OptionList, SelectionList, Static
+
+from kranz.tui.text import count, plain
+
+Answer = TypeVar("Answer")
+MAX_LISTED = 300
+
+
+class Dialog(ModalScreen[Answer | None]):
+    """Esc answers None."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Close"),
+        Binding("left", "app.focus_previous", show=False),
+        Binding("right", "app.focus_next", show=False),
+    ]
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.heading = title
+
+    def window(self, *, classes: str = "") -> Vertical:
+        window = Vertical(classes=f"window {classes}")
+        window.border_title = plain(self.heading)
+        return window
+
+
+class Ask(Dialog[str]):
+    """A message and its buttons. The answer is the pressed button's key."""
+
+    AUTO_FOCUS = "Button"
+
+    def __init__(
+        self, title: str, message: str, buttons: Mapping[str, str], *, alarming: bool = False
+    ) -> None:
+        super().__init__(title)
+        self.message, self._buttons, self._alarming = message, buttons, alarming
+
+    def compose(self) -> ComposeResult:
+        with self.window(classes="alarming" if self._alarming else ""):
+            with VerticalScroll(classes="message"):
+                yield Static(plain(self.message))
+            with Horizontal(classes="buttons"):
+                for key, label in self._buttons.items():
+                    yield Button(label, name=key, compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(event.button.name)
+
+
+class Problem(Ask):
+    def __init__(self, message: str, title: str = "That did not work") -> None:
+        super().__init__(title, message, {"ok": "OK"}, alarming=True)
+
+
+class Menu(Dialog[int]):
+    """The answer is the place of the chosen line."""
+
+    def __init__(self, title: str, lines: Sequence[str]) -> None:
+        super().__init__(title)
+        self.lines = lines
+
+    def compose(self) -> ComposeResult:
+        with self.window():
+            yield OptionList(*map(plain, self.lines), compact=True)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option_index)
+
+
+class Choose(Dialog[list[str]]):
+    """Tick any of a list of names, or with `single` take one."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("down", "app.focus_next", show=False)]
+    AUTO_FOCUS = "SelectionList"
+
+    def __init__(
+        self, title: str, names: Sequence[str], chosen: Collection[str], *, single: bool = False
+    ) -> None:
+        super().__init__(title)
+        self._names, self._single = names, single
+        self._chosen = {name for name in names if name in chosen}
+
+    def compose(self) -> ComposeResult:
+        with self.window(classes="tall"):
+            yield Input(placeholder="Search", compact=True)
+            yield SelectionList[str](compact=True)
+            with Horizontal(classes="buttons"):
+                yield Static(classes="faint")
+                yield Button("Done", name="done", compact=True)
+                yield Button("Cancel", compact=True)
+
+    def on_mount(self) -> None:
+        self._list("")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._list(event.value)
+
+    def on_input_submitted(self) -> None:
+        self.focus_next()
+
+    def _list(self, wanted: str) -> None:
+        names = [name for name in self._names if wanted.casefold() in name.casefold()]
+        listing = self.query_one(SelectionList).clear_options()
+        listing.add_options((plain(n), n, n in self._chosen) for n in names[:MAX_LISTED])
+        listing.highlighted = 0
+        hidden = len(names) - MAX_LISTED
+        hint = f"Search to see {count(hidden, 'other')}." if hidden > 0 else "Space ticks a line."
+        self.query_one(".faint", Static).update(hint)
+
+    @on(SelectionList.SelectionToggled)
+    def _toggle(self, event: SelectionList.SelectionToggled[str]) -> None:
+        self._chosen ^= {event.selection.value}
+        if self._single:
+            self.dismiss(list(self._chosen & {event.selection.value}))
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        chosen = [name for name in self._names if name in self._chosen]
+        self.dismiss(chosen if event.button.name else None)
+
+
+class AskPath(Dialog[Path]):
+    """Where to save something."""
+
+    def __init__(self, title: str, suggestion: str) -> None:
+        super().__init__(title)
+        self._suggestion = suggestion
+
+    def compose(self) -> ComposeResult:
+        with self.window():
+            yield Static(plain(f"In {Path.cwd()}, unless you type a full path."), classes="faint")
+            yield Input(self._suggestion, compact=True)
+            with Horizontal(classes="buttons"):
+                yield Button("Save", name="save", compact=True)
+                yield Button("Cancel", compact=True)
+
+    def on_input_submitted(self) -> None:
+        if typed := self.query_one(Input).value.strip():
+            self.dismiss(Path(typed))
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        if event.button.name:
+            self.on_input_submitted()
+        else:
+            self.dismiss(None)

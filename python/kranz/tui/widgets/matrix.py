@@ -1,0 +1,56 @@
+"""Named rows against many narrow columns: heat maps, trait tables and alignments."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from textual.geometry import Size, clamp
+
+from kranz.tui.widgets.sheet import Cell, Sheet
+
+
+class Matrix(Sheet):
+    """Its cells grow to fill the pane. Subclasses give `entry` and `explain`."""
+
+    narrowest, widest, tallest = 3, 9, 3
+
+    def __init__(self, title: str, corner: str, *, name: str | None = None) -> None:
+        super().__init__(title, name=name)
+        self.corner, self.column = corner, 1
+        self.label((), ())
+        self.cell_width = self.narrowest
+
+    def label(self, rows: Sequence[str], columns: Sequence[str]) -> None:
+        self.row_labels, self.column_labels, self.row_count = rows, columns, len(rows)
+        self._label_width = max(map(cell_len, [self.corner, *rows])) + 1
+
+    def entry(self, row: int, column: int) -> Cell:
+        """The cell at this place; columns do not count the labels."""
+        raise NotImplementedError
+
+    def explain(self, row: int, column: int) -> str:
+        raise NotImplementedError
+
+    def column_widths(self, room: Size) -> Sequence[int]:
+        columns = max(len(self.column_labels), 1)
+        spare = max(room.width - columns * self.narrowest, min(room.width // 3, 24))
+        labels = min(self._label_width, spare, 44)
+        self.cell_width = clamp((room.width - labels) // columns, self.narrowest, self.widest)
+        square = max(self.cell_width // 2, 1)
+        self.row_height = clamp(room.height // max(self.row_count, 1), 1, min(self.tallest, square))
+        return [labels] + [self.cell_width] * len(self.column_labels)
+
+    def heading(self, column: int) -> str:
+        return self.column_labels[column - 1] if column else self.corner
+
+    def cell(self, row: int, column: int) -> Cell:
+        return self.entry(row, column - 1) if column else (self.row_labels[row], self.ink.plain)
+
+    def describe(self) -> str:
+        if self.column and self.column_labels:
+            return self.explain(self.row, self.column - 1)
+        return self.row_labels[self.row]
+
+
+def percent(probability: float) -> str:
+    """Two digits at most, so that neighbouring cells stay apart."""
+    return str(min(round(100 * probability), 99)) if probability >= 0.005 else ""

@@ -1,0 +1,178 @@
+"""A grid that draws only the cells in view, so that its size does not matter."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Size, clamp
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from kranz.tui.text import fit, plain
+from kranz.tui.theme import Ink, ink
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Cell = tuple[str, Style]
+FAR = 10**9
+
+
+class Sheet(ScrollView, can_focus=True):
+    """The header and the first column stay in view; the bottom edge describes the cursor's cell.
+
+    Subclasses set `row_count` and give `column_widths`, `heading`, `cell` and `describe`.
+    """
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"sheet--header", "sheet--row", "sheet--cursor"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1, 0)", "Up", show=False),
+        Binding("down", "move(1, 0)", "Down", show=False),
+        Binding("left", "move(0, -1)", "Left", show=False),
+        Binding("right", "move(0, 1)", "Right", show=False),
+        Binding("pageup", "page(-1)", "Page up", show=False),
+        Binding("pagedown", "page(1)", "Page down", show=False),
+        Binding("home", f"move(-{FAR}, 0)", "First row", show=False),
+        Binding("end", f"move({FAR}, 0)", "Last row", show=False),
+        Binding("enter", "choose", "Open", show=False),
+    ]
+
+    class Moved(Message):
+        """The cursor is on another row."""
+
+        def __init__(self, sheet: "Sheet") -> None:
+            super().__init__()
+            self.sheet = sheet
+
+    class Chosen(Message):
+        """The cursor's row was opened."""
+
+        def __init__(self, sheet: "Sheet") -> None:
+            super().__init__()
+            self.sheet = sheet
+
+    gap = 0
+    """Blank cells after each column."""
+    row_height = 1
+    row_count = 0
+    empty = "Nothing to show."
+    frame: "pl.DataFrame | None" = None
+    """What an export of this sheet holds."""
+
+    def __init__(self, title: str, *, name: str | None = None) -> None:
+        super().__init__(name=name)
+        self.border_title = plain(title)
+        self.row, self.column = 0, 0
+        self._widths: Sequence[int] = ()
+        self._starts = [0]
+
+    def column_widths(self, room: Size) -> Sequence[int]:
+        raise NotImplementedError
+
+    def heading(self, column: int) -> str:
+        raise NotImplementedError
+
+    def cell(self, row: int, column: int) -> Cell:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def alignment(self, column: int) -> str:
+        return "^" if column else "<"
+
+    def heading_clicked(self) -> None:
+        """The cursor is already in the clicked column."""
+
+    @property
+    def ink(self) -> Ink:
+        return ink(self.app.current_theme.dark)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        """Lay the sheet out again after its contents change."""
+        if not self.size:
+            return
+        # One cell is left for a scroll bar.
+        self._widths = self.column_widths(self.size - Size(1, 1))
+        self._starts = list(accumulate((width + self.gap for width in self._widths), initial=0))
+        self.virtual_size = Size(self._starts[-1] - self.gap, self.row_count * self.row_height + 1)
+        self.move_to(self.row, self.column, reveal=False)
+
+    def move_to(self, row: int, column: int, *, reveal: bool = True) -> None:
+        row = clamp(row, 0, max(self.row_count - 1, 0))
+        if row != self.row:
+            self.post_message(self.Moved(self))
+        self.row, self.column = row, clamp(column, 0, max(len(self._widths) - 1, 0))
+        self.border_subtitle = plain(self.describe() if self.row_count else "")
+        if reveal and self._widths:
+            self._reveal_cursor()
+        self.refresh()
+
+    def _reveal_cursor(self) -> None:
+        view, (x, y) = self.scrollable_content_region.size, self.scroll_offset
+        top = self.row * self.row_height
+        y = min(max(y, top + self.row_height + 1 - view.height), top)
+        left, right = self._starts[self.column : self.column + 2]
+        x = max(min(max(x, right - view.width), left - self._starts[1]), 0)
+        self.scroll_to(x, y, animate=False)
+
+    def action_move(self, rows: int, columns: int) -> None:
+        self.move_to(self.row + rows, self.column + columns)
+
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * max((self.size.height - 2) // self.row_height, 1), 0)
+
+    def action_choose(self) -> None:
+        if self.row_count:
+            self.post_message(self.Chosen(self))
+
+    def on_click(self, event: events.Click) -> None:
+        if (place := event.get_content_offset(self)) is None or not self._widths:
+            return
+        x = place.x + (self.scroll_offset.x if place.x >= self._starts[1] else 0)
+        column = bisect_right(self._starts, x) - 1
+        if place.y == 0:
+            self.move_to(self.row, column)
+            self.heading_clicked()
+            return
+        self.move_to((place.y - 1 + self.scroll_offset.y) // self.row_height, column)
+        if event.chain == 2:
+            self.action_choose()
+
+    def render_line(self, y: int) -> Strip:
+        base, width = self.rich_style, self.size.width
+        row, line = divmod(y - 1 + self.scroll_offset.y, self.row_height)
+        if y == 1 and not self.row_count:
+            return Strip([Segment(fit(self.empty, width), base + self.ink.faint)], width)
+        if not self._widths or (y and row >= self.row_count):
+            return Strip.blank(width, base)
+        if y == 0:
+            row, base = -1, base + self.get_component_rich_style("sheet--header")
+        elif row == self.row and self.has_focus:
+            base += self.get_component_rich_style("sheet--row")
+        labelled = y == 0 or line == (self.row_height - 1) // 2
+
+        def strip(columns: range) -> Strip:
+            return Strip(part for at in columns for part in self._draw(row, at, base, labelled))
+
+        left = self._starts[1] + self.scroll_offset.x
+        first = bisect_right(self._starts, left) - 1
+        last = min(bisect_right(self._starts, left + width), len(self._widths))
+        scrolled = strip(range(first, last)).crop(left - self._starts[first])
+        return Strip.join([strip(range(1)), scrolled]).adjust_cell_length(width, base)
+
+    def _draw(self, row: int, column: int, base: Style, labelled: bool) -> list[Segment]:
+        text, style = (self.heading(column), Style()) if row < 0 else self.cell(row, column)
+        if self.has_focus and (row, column) == (self.row, self.column):
+            style = self.get_component_rich_style("sheet--cursor")
+        text = fit(text if labelled else "", self._widths[column], self.alignment(column))
+        return [Segment(text, base + style), Segment(" " * self.gap, base)]
