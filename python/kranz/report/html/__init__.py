@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import polars as pl
 
 from kranz.report.cells import format_cell
+from kranz.report.folder import SavedRun
 
 MAX_ROWS, MAX_COLUMNS = 100, 24
 """Larger tables are cut, with a pointer to their CSV."""
@@ -26,7 +26,7 @@ def write_html(folder: Path, manifest: Mapping[str, Any]) -> None:
     page = environment.get_template("report.html.jinja").render(
         run=manifest,
         figures=[_figure(folder, entry) for entry in manifest["figures"]],
-        tables=[_table(folder, entry) for entry in manifest["tables"]],
+        tables=[_table(SavedRun(folder, manifest), entry) for entry in manifest["tables"]],
     )
     (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
@@ -36,8 +36,8 @@ def _figure(folder: Path, entry: Mapping[str, Any]) -> dict[str, Any]:
     return {**entry, "data": base64.b64encode(image).decode()}
 
 
-def _table(folder: Path, entry: Mapping[str, Any]) -> dict[str, Any]:
-    frame = pl.read_csv(folder / f"{entry['name']}.csv", n_rows=MAX_ROWS, glob=False)
+def _table(run: SavedRun, entry: Mapping[str, Any]) -> dict[str, Any]:
+    frame = run.table(entry["name"], rows=MAX_ROWS)
     shown = frame[:MAX_ROWS, :MAX_COLUMNS]
     return {
         **entry,

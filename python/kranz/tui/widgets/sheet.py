@@ -94,6 +94,10 @@ class Sheet(ScrollView, can_focus=True):
     def ink(self) -> Ink:
         return ink(self.app.current_theme.dark)
 
+    @property
+    def shows_cursor(self) -> bool:
+        return self.has_focus
+
     def on_resize(self) -> None:
         self.redraw()
 
@@ -157,7 +161,7 @@ class Sheet(ScrollView, can_focus=True):
             return Strip.blank(width, base)
         if y == 0:
             row, base = -1, base + self.get_component_rich_style("sheet--header")
-        elif row == self.row and self.has_focus:
+        elif row == self.row and self.shows_cursor:
             base += self.get_component_rich_style("sheet--row")
         labelled = y == 0 or line == (self.row_height - 1) // 2
 
@@ -172,7 +176,7 @@ class Sheet(ScrollView, can_focus=True):
 
     def _draw(self, row: int, column: int, base: Style, labelled: bool) -> list[Segment]:
         text, style = (self.heading(column), Style()) if row < 0 else self.cell(row, column)
-        if self.has_focus and (row, column) == (self.row, self.column):
+        if self.shows_cursor and (row, column) == (self.row, self.column):
             style = self.get_component_rich_style("sheet--cursor")
         text = fit(text if labelled else "", self._widths[column], self.alignment(column))
         return [Segment(text, base + style), Segment(" " * self.gap, base)]

@@ -1,0 +1,292 @@
+"""The app, and the ways from one screen to the next."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from kranz.commands.catalog import COMMANDS, Command
+from kranz.commands.failures import explain
+from kranz.commands.invocation import options_of
+from kranz.commands.published import DATA_SETS, fetch
+from kranz.commands.run_settings import RunSettings
+from kranz.report.folder import SavedRun, open_run
+from kranz.samples import SAMPLE_RUNS, sample_path
+from kranz.settings import SeededSettings, declared
+from kranz.tui import memory
+from kranz.tui.background import aside, errand
+from kranz.tui.base import View
+from kranz.tui.dialogs import Ask, Problem
+from kranz.tui.home import Home
+from kranz.tui.job import Job
+from kranz.tui.next_steps import has_budget, with_more_time
+from kranz.tui.picker import Picker
+from kranz.tui.running import Running
+from kranz.tui.text import plain
+from kranz.tui.theme import DARK, LIGHT
+from kranz.tui.worker import Outcome, analyse
+
+if TYPE_CHECKING:
+    from kranz.tui.results import Results
+
+
+class KranzApp(App[None]):
+    TITLE = "kranz"
+    CSS_PATH = "kranz.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark,f1", "help", "Help", tooltip="Help for the focused pane"),
+        Binding("q", "quit", "Quit"),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+        Binding("ctrl+c", "interrupt", "Stop or quit", show=False),
+        Binding("f2", "change_theme", "Light/dark", show=False),
+    ]
+
+    def __init__(
+        self, saving: RunSettings | None = None, first: "Callable[[KranzApp], object] | None" = None
+    ) -> None:
+        """`first` opens a screen in front of home."""
+        super().__init__()
+        self.saving, self._first = saving or RunSettings(), first
+        self.jobs: list[Job] = []
+        self.made: list[SavedRun] = []
+        self.fault: Exception | None = None
+        self.animation_level = "none"
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = LIGHT.name if memory.recall().get("light") else DARK.name
+
+    @property
+    def saving_elsewhere(self) -> RunSettings:
+        """For a run that follows from another, and must not take its folder."""
+        return replace(self.saving, out=None, overwrite=False)
+
+    def get_default_screen(self) -> Home:
+        return Home()
+
+    def on_mount(self) -> None:
+        if self._first:
+            self._first(self)
+
+    def on_unmount(self) -> None:
+        for job in self.jobs:
+            job.close(keep=self.fault is not None)
+
+    # From screen to screen
+
+    def set_up(
+        self,
+        command: Command,
+        values: Mapping[str, Any] | None = None,
+        saving: RunSettings | None = None,
+        note: str = "",
+    ) -> None:
+        from kranz.tui.setup import Setup
+
+        self.push_screen(Setup(command, values or {}, saving or self.saving, note))
+
+    def open_sample(self, name: str) -> None:
+        first = next(entry for entry in declared(COMMANDS[name].options) if entry.positional)
+        values = {first.name: sample_path(SAMPLE_RUNS[name])}
+        self.set_up(COMMANDS[name], values, note="These data are simulated. Enter starts the run.")
+
+    def open_published(self, name: str) -> None:
+        data = DATA_SETS[name]
+
+        def set_up(folder: Path) -> None:
+            values = vars(data.options(folder))
+            self.set_up(COMMANDS[data.command], values, note=f"Data: {data.credit}")
+
+        self.push_screen(Running(f"Fetching {data.summary}", partial(fetch, name), set_up))
+
+    @errand
+    async def action_open_file(self) -> None:
+        if path := await self.push_screen_wait(Picker("Open", Path())):
+            name, values = await aside(_recognise, path)
+            if name == "open":
+                self.open_run(path)
+            else:
+                self.set_up(COMMANDS[name], values)
+
+    def start(self, command: Command, options: SeededSettings, saving: RunSettings) -> None:
+        def show(run: SavedRun) -> None:
+            self.open_run(run.path)
+
+        longer = partial(self.run_longer, saving=saving) if has_budget(command.options) else None
+        task = partial(analyse, command, options, saving)
+        self.push_screen(Running(f"{command.name}: {command.summary}", task, show, longer))
+
+    def run_longer(self, run: SavedRun, saving: RunSettings | None = None) -> None:
+        """An unfinished run goes on in its own folder. A finished one is kept as it is."""
+        command, options = options_of(run)
+        finished = run.status == "done"
+        saving = replace(saving or self.saving, out=None if finished else run.path, overwrite=False)
+        self.start(command, with_more_time(options, converged=finished), saving)
+
+    async def conclude(self, outcome: Outcome, then: Callable[[Any], object]) -> None:
+        """Leave the screen of a job that has ended."""
+        await self.pop_screen()
+        if isinstance(outcome.value, SavedRun):
+            self.made.append(outcome.value)
+            memory.remember_run(outcome.value.path)
+        if outcome.value is not None:
+            self.attempt(then, outcome.value)
+        elif then == self._leave:
+            self.exit()
+        elif outcome.problem:
+            self.push_screen(Problem(outcome.problem))
+        else:
+            self.notify("Stopped before there was anything to keep.")
+
+    @errand
+    async def open_run(self, path: Path) -> None:
+        results, run = await aside(_load_results, path)
+        memory.remember_run(run.path)
+        await self.push_screen(results(run))
+
+    def show_command(self, line: str) -> None:
+        def copy(answer: str | None) -> None:
+            if answer:
+                self.copy_to_clipboard(line)
+                self.notify("Copied, if your terminal allows it.")
+
+        self.push_screen(Ask("To repeat this run", line, {"copy": "Copy", "": "Close"}), copy)
+
+    # Keys that work everywhere
+
+    def action_help(self) -> None:
+        if self.screen.query("HelpPanel"):
+            self.action_hide_help_panel()
+        else:
+            self.action_show_help_panel()
+
+    def action_change_theme(self) -> None:
+        light = self.current_theme.dark
+        self.theme = LIGHT.name if light else DARK.name
+        memory.remember(light=light)
+
+    def _running_screen(self) -> Running | None:
+        return next((s for s in self.screen_stack if isinstance(s, Running)), None)
+
+    async def action_interrupt(self) -> None:
+        running = self._running_screen()
+        if running and not running.stopping:
+            running.action_stop()
+        else:
+            await self.action_quit()
+
+    async def action_quit(self) -> None:
+        running = self._running_screen()
+        if running is None or not running.job.running:
+            self.exit()
+            return
+
+        def answer(choice: str | None) -> None:
+            if choice == "keep":
+                running.finish_with(self._leave)
+            elif choice:
+                self.exit()
+
+        if not isinstance(self.screen, Quit):
+            self.push_screen(Quit(), answer)
+
+    def _leave(self, saved: object) -> None:
+        self.exit()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        keys = {active.binding.action: active for active in screen.active_bindings.values()}
+        for action, (node, binding, *_) in keys.items():
+            if binding.tooltip and action not in ("command_palette", "quit"):
+                deed = partial(self.run_action, action, node)
+                yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", deed)
+        if isinstance(screen, View):
+            yield from screen.commands()
+        if self._running_screen() is None:
+            if not isinstance(screen, Home):
+                yield SystemCommand("Open a file", "Data or a saved run", self.action_open_file)
+            for command in COMMANDS.values():
+                deed = partial(self.set_up, command, None, self.saving_elsewhere)
+                yield SystemCommand(f"New {command.name}", command.summary, deed)
+        yield SystemCommand("Light or dark theme", "Key: f2", self.action_change_theme)
+        yield SystemCommand("Screenshot", "Save the screen as SVG", self._screenshot)
+        yield SystemCommand("Quit", "Key: ^q", self.action_quit)
+
+    def _screenshot(self) -> None:
+        self.set_timer(0.2, self.deliver_screenshot)
+
+    # An error opens a dialog, and the app lives on
+
+    def attempt(self, deed: Callable[..., object], *arguments: Any) -> None:
+        try:
+            deed(*arguments)
+        except Exception as error:
+            self.complain(error)
+
+    def complain(self, error: BaseException) -> None:
+        self.push_screen(Problem(explain(error)))
+
+    async def run_action(self, *arguments: Any, **named: Any) -> bool:
+        try:
+            return await super().run_action(*arguments, **named)
+        except Exception as error:
+            self.complain(error)
+            return True
+
+    def _fatal_error(self) -> None:
+        """Textual cannot go on after a widget fails. `launch` starts again, with no traceback."""
+        self.fault = self._exception
+        self._close_messages_no_wait()
+
+
+class Quit(Ask):
+    def __init__(self) -> None:
+        buttons = {"keep": "Save and quit", "now": "Quit without saving", "": "Let it run"}
+        super().__init__("Quit?", "A run is in progress, and its results are not saved.", buttons)
+
+
+def _recognise(path: Path) -> tuple[str, dict[str, Any]]:
+    from kranz.tui.previews.inputs import recognise
+
+    return recognise(path)
+
+
+def _load_results(path: Path) -> "tuple[type[Results], SavedRun]":
+    from kranz.tui.results import Results
+
+    return Results, open_run(path)
+
+
+def launch(
+    command: Command | None = None,
+    values: Mapping[str, Any] | None = None,
+    saving: RunSettings | None = None,
+    run: Path | None = None,
+) -> int:
+    """Open the app at home, at a command's form or at a saved run. Returns the exit status."""
+    sys.setswitchinterval(0.001)  # A thread that reads a file must not hold up a key.
+
+    def first(app: KranzApp) -> None:
+        if command:
+            app.set_up(command, values)
+        elif run:
+            app.open_run(run)
+
+    app, made = KranzApp(saving, first), []
+    for tries_left in (2, 1, 0):
+        app.run()
+        made += app.made
+        if (fault := app.fault) is None:
+            break
+        if not tries_left:
+            raise fault
+        app = KranzApp(saving, partial(KranzApp.complain, error=fault))
+    for folder in dict.fromkeys(saved.path for saved in made):
+        print(plain(f"Saved in {folder}. Read {folder / 'report.html'} first.").plain)
+    return 0

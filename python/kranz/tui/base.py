@@ -1,0 +1,54 @@
+"""What every full screen shares: the title bar, the footer and the way back."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import getters
+from textual.app import ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Footer, Static
+
+from kranz.tui.text import plain
+
+if TYPE_CHECKING:
+    from kranz.tui.app import KranzApp
+
+
+class View(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", "Back")]
+
+    if TYPE_CHECKING:
+        app = getters.app(KranzApp)
+
+    def __init__(self, heading: str) -> None:
+        super().__init__()
+        self.heading = heading
+
+    def body(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(
+            Static("kranz", id="brand"),
+            Static(plain(self.heading), id="heading"),
+            Static("[@click=app.command_palette]^p commands[/]", id="palette"),
+            id="bar",
+        )
+        yield from self.body()
+        yield Footer(compact=True, show_command_palette=False)
+
+    def commands(self) -> Iterator[SystemCommand]:
+        """What the command palette offers here, beyond the screen's keys."""
+        yield from ()
+
+    def action_back(self) -> None:
+        if self.query("HelpPanel"):
+            self.app.action_hide_help_panel()
+        else:
+            self.leave()
+
+    def leave(self) -> None:
+        self.app.pop_screen()

@@ -1,0 +1,1 @@
+"""A look at the input files before a run."""

@@ -1,0 +1,103 @@
+"""Which preview a command's inputs get, and which command a file is for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from kranz.errors import InputError
+from kranz.readers.cells import is_number, state_of
+from kranz.readers.grid import CellError, read_grid
+from kranz.readers.sequences import (
+    RECORD_FORMATS,
+    file_format,
+    list_sequence_files,
+    read_sequences,
+)
+from kranz.readers.traits import read_traits
+from kranz.readers.trees import read_tree
+from kranz.report.folder import MANIFEST, open_run
+from kranz.tui.previews.model import Preview
+from kranz.tui.previews.sequences import preview_alignments, preview_sequences
+from kranz.tui.previews.tables import preview_measurements, preview_traits
+
+_STRUCTURES = {".pdb", ".ent", ".cif", ".mmcif"}
+_RUN_NEEDED = {"predict": "landscape", "classify": "screen", "substitutions": "screen"}
+
+
+def preview(command: str, values: Mapping[str, Any]) -> Preview:
+    """Never raises `InputError`: a fault in the files is what the preview shows."""
+    try:
+        about_run = _preview_run(values["run"], command) if values.get("run") else None
+        if values.get("table"):
+            found = (preview_measurements if command == "score" else preview_traits)(values)
+        elif values.get("paths"):
+            found = (preview_alignments if command == "screen" else preview_sequences)(values)
+        else:
+            return about_run or Preview("Type a path above, or press Ctrl-O to browse.")
+    except InputError as error:
+        return Preview(str(error), faulty=True)
+    choices = {**(about_run.choices if about_run else {}), **found.choices}
+    return Preview(found.summary, found.notes, found.sheet, choices, found.faulty)
+
+
+def _preview_run(path: Path, command: str) -> Preview:
+    run = open_run(path, command=_RUN_NEEDED.get(command))
+    genes = run.table("genes")["gene"].to_list() if run.command == "screen" else []
+    choices = {"gene": genes, "GENE": genes}
+    return Preview(f"A saved run: {run.manifest['title']}", run.manifest["findings"], None, choices)
+
+
+def recognise(path: Path) -> tuple[str, dict[str, Any]]:
+    """The command that takes this file or folder, and the values that give it the file."""
+    if (path / MANIFEST).is_file() or path.name in (MANIFEST, "report.html"):
+        return "open", {}
+    if path.is_dir() or (file_format(path) and not _is_tree(path)):
+        first = list_sequence_files([path]).files[0]
+        is_raw = first.format in RECORD_FORMATS or _is_unaligned(first.path)
+        return "prepare" if is_raw else "screen", {"paths": (path,)}
+    if _STRUCTURES & set(map(str.lower, path.suffixes)):
+        return "screen", {"structure": path}
+    if _is_tree(path):
+        return "landscape", {"tree": path}
+    for pairs in (False, True):
+        try:
+            if not _is_measurements(path):
+                read_traits(path, pairs=pairs)
+                return "landscape", {"table": path, "pairs": pairs}
+        except CellError:
+            break
+        except InputError as error:
+            if "--pairs" not in str(error):
+                break
+        else:
+            return "score", {"table": path}
+    return "landscape", {"table": path}
+
+
+def _is_tree(path: Path) -> bool:
+    try:
+        return len(read_tree(path).tips) > 2
+    except InputError:
+        return False
+
+
+def _is_unaligned(path: Path) -> bool:
+    try:
+        return len(set(map(len, read_sequences(path).rows))) > 1
+    except InputError:
+        return False
+
+
+def _is_measurements(path: Path) -> bool:
+    """Whether more columns hold quantities than hold states."""
+    balance = 0
+    for column in read_grid(path).columns:
+        cells = [cell for cell in column[:200] if cell]
+        others = [cell for cell in cells if state_of(cell) is None]
+        if 4 * len(others) <= len(cells):
+            balance -= bool(cells)
+        elif 2 * sum(is_number(cell) and not set(cell) <= set("012") for cell in others) > len(
+            others
+        ):
+            balance += 1
+    return balance > 0

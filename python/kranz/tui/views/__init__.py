@@ -1,0 +1,1 @@
+"""What the results screen shows of each analysis."""

@@ -1,0 +1,171 @@
+"""The pages of a landscape run."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from rich.cells import cell_len
+from textual.containers import Vertical
+from textual.geometry import Size
+from textual.widget import Widget
+
+from kranz.report.model import Table
+from kranz.tui.views.pages import Page, Tables, captioned, distinct, spread, stacked, table_pane
+from kranz.tui.widgets.matrix import Matrix, percent
+from kranz.tui.widgets.order import OrderMap
+from kranz.tui.widgets.sheet import Cell, Sheet
+
+MOVED = 3
+"""Steps by which a trait must differ from the first route to be marked."""
+
+
+class Routes(Sheet):
+    HELP = """
+    **Routes.** Sampled paths fall into clusters. Each column is one cluster's typical order, with
+    its share of the paths. ↑ and ↓ mark traits that come at least three steps earlier or later
+    than on the first route. The cursor's trait is lit in every route.
+    """
+    gap = 2
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table.title, name=table.name)
+        self.frame, self.column = table.frame, 1
+        parts = table.frame.sort("route", "step").partition_by("route", maintain_order=True)
+        self._routes = [part.to_dicts() for part in parts]
+        self._first = {entry["trait"]: row for row, entry in enumerate(self._routes[0])}
+        self.row_count = len(self._first)
+
+    def column_widths(self, room: Size) -> Sequence[int]:
+        natural = max(14, *(cell_len(str(trait)) + 2 for trait in self._first))
+        shared = max((room.width - 6) // len(self._routes) - self.gap, 16)
+        return [4] + [min(natural, shared)] * len(self._routes)
+
+    def alignment(self, column: int) -> str:
+        return "<" if column else ">"
+
+    def heading(self, column: int) -> str:
+        first = self._routes[column - 1][0]
+        return f"Route {first['route']} ({first['share']:.0%})" if column else "Step"
+
+    def cell(self, row: int, column: int) -> Cell:
+        if not column:
+            return str(row + 1), self.ink.faint
+        trait = self._routes[column - 1][row]["trait"]
+        shift = row - self._first[trait]
+        mark = "↑" if shift <= -MOVED else "↓" if shift >= MOVED else " "
+        style = {"↑": self.ink.good, "↓": self.ink.warn, " ": self.ink.plain}[mark]
+        followed = self.column and trait == self._routes[self.column - 1][self.row]["trait"]
+        return f"{mark} {trait}", self.ink.shade(0.35) if followed and self.has_focus else style
+
+    def describe(self) -> str:
+        entry = self._routes[max(self.column - 1, 0)][self.row]
+        return f"{entry['trait']}: mean step {entry['mean_step']:.1f} on route {entry['route']}"
+
+
+class Influences(Matrix):
+    HELP = """
+    **Influences.** How having the row's trait changes the log-weight of acquiring the column's
+    trait next: + (orange) promotes and - (blue) inhibits. Columns are numbered as the rows are.
+    `*` marks an influence whose interval excludes zero; the others may well be chance.
+    """
+
+    def __init__(self, table: Table, traits: list[str]) -> None:
+        super().__init__(table.title, "Has \\ acquires next", name=table.name)
+        self.frame, self._traits = table.frame, traits
+        self._mean, self._lower, self._upper = (
+            spread(table.frame, value, source=traits, target=traits)
+            for value in ("mean", "lower", "upper")
+        )
+        self._strongest = max(float(np.nanmax(np.abs(self._mean), initial=0)), 1.5)
+        numbers = [str(number) for number in range(1, len(traits) + 1)]
+        self.label([f"{n:>2} {trait}" for n, trait in zip(numbers, traits, strict=True)], numbers)
+
+    def entry(self, row: int, column: int) -> Cell:
+        mean = self._mean[row, column]
+        if math.isnan(mean):
+            return "", self.ink.plain
+        text = f"{mean:+.1f}" if self.cell_width > 5 else "+" if mean > 0 else "-"
+        if self._lower[row, column] > 0 or self._upper[row, column] < 0:
+            text += "*"
+        elif abs(mean) < 0.25:
+            text = ""
+        return text, self.ink.signed(mean / self._strongest)
+
+    def explain(self, row: int, column: int) -> str:
+        mean, lower, upper = (a[row, column] for a in (self._mean, self._lower, self._upper))
+        if math.isnan(mean):
+            return f"{self._traits[row]}: no influence on itself"
+        pair = f"{self._traits[row]} → {self._traits[column]}"
+        return f"{mean:+.2f} ({lower:+.1f} to {upper:+.1f}): {pair}"
+
+
+class PredictionMap(Matrix):
+    HELP = """
+    **Predictions.** The chance, in percent, that a species has a trait that was not measured:
+    blue is likely present and orange likely absent. Dots are measured cells.
+    """
+    tallest = 1
+
+    def __init__(self, table: Table) -> None:
+        super().__init__("Chance of being present (%)", "Species \\ trait", name=table.name)
+        self.frame = table.frame
+        species, self._traits = distinct(table.frame, "species"), distinct(table.frame, "trait")
+        self._chances = spread(table.frame, "probability", species=species, trait=self._traits)
+        self.label([str(name) for name in species], [str(trait) for trait in self._traits])
+
+    def entry(self, row: int, column: int) -> Cell:
+        chance = self._chances[row, column]
+        if math.isnan(chance):
+            return "·", self.ink.faint
+        return percent(chance) or "0", self.ink.signed(1 - 2 * chance)
+
+    def explain(self, row: int, column: int) -> str:
+        chance = self._chances[row, column]
+        verdict = "measured" if math.isnan(chance) else f"{chance:.0%} likely present"
+        return f"{self.row_labels[row]}, {self._traits[column]}: {verdict}"
+
+
+def order_map(tables: Tables) -> OrderMap:
+    table = tables["acquisition"]
+    traits, steps = distinct(table.frame, "trait"), sorted(distinct(table.frame, "step"))
+    sheet = OrderMap(table.title, name=table.name)
+    sheet.frame = table.frame
+    sheet.show(list(map(str, traits)), spread(table.frame, "probability", trait=traits, step=steps))
+    return sheet
+
+
+def _order(tables: Tables) -> Widget:
+    caption = "The chance (%) of each trait at each step. The earliest traits are at the top."
+    beside = table_pane(tables["order"], "extra minor")
+    return Vertical(captioned(caption, order_map(tables)), beside, classes="side-by-side")
+
+
+def _routes(tables: Tables) -> Widget:
+    caption = "Typical orders. ↑ and ↓ mark traits much earlier or later than on route 1."
+    beside = [table_pane(tables["fixed_order"], "extra minor")] if "fixed_order" in tables else []
+    return Vertical(captioned(caption, Routes(tables["routes"])), *beside, classes="side-by-side")
+
+
+def _influences(tables: Tables) -> Widget:
+    caption = "The row's trait promotes (+) or inhibits (-) the column's. Trust only those with *."
+    traits = tables["order"].frame.sort("mean_step")["trait"].to_list()
+    matrix = captioned(caption, Influences(tables["influences"], traits))
+    return Vertical(matrix, table_pane(tables["influences"], "extra"), classes="side-by-side")
+
+
+def _predictions(tables: Tables) -> Widget:
+    table = tables["predictions"]
+    overview = captioned("Unmeasured cells at a glance.", PredictionMap(table), "extra")
+    return Vertical(table_pane(table), overview, classes="side-by-side")
+
+
+PAGES = (
+    Page("Order", ("acquisition", "order"), _order),
+    Page("Routes", ("routes", "fixed_order"), _routes),
+    Page("Influences", ("influences", "order"), _influences),
+    Page("Predictions", ("predictions",), _predictions),
+    Page("Validation", ("validation_summary", "calibration", "validation"), stacked),
+    Page("Groups", ("comparison",), stacked),
+    Page("Robustness", ("robustness",), stacked),
+    Page("To measure", ("measure_next",), stacked),
+)

@@ -1,0 +1,41 @@
+"""The heat map of when each trait is acquired, live or saved."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.tui.widgets.matrix import Matrix, percent
+from kranz.tui.widgets.sheet import Cell
+
+
+class OrderMap(Matrix):
+    HELP = """
+    **The order.** Each cell is the chance, in percent, that a trait is acquired at a step. The
+    earliest traits are at the top. A short bright streak means that the trait's place is well
+    known; a long faint one, that it is uncertain or differs between lineages.
+    """
+    empty = "Waiting for the first draws."
+
+    def __init__(self, title: str, *, name: str | None = None) -> None:
+        super().__init__(title, "Trait \\ step", name=name)
+
+    def show(self, traits: Sequence[str], probabilities: NDArray[np.float64]) -> None:
+        """`probabilities` is by trait and step."""
+        probabilities = np.nan_to_num(probabilities)
+        steps = np.arange(1, probabilities.shape[1] + 1)
+        order = np.argsort(probabilities @ steps, kind="stable")
+        self._chances = probabilities[order]
+        self._means = self._chances @ steps
+        # One certain trait must not wash out the others.
+        self._brightest = float(np.quantile(self._chances.max(axis=1), 0.8)) or 1.0
+        self.label([traits[index] for index in order], [str(step) for step in steps])
+        self.redraw()
+
+    def entry(self, row: int, column: int) -> Cell:
+        chance = self._chances[row, column]
+        return percent(chance), self.ink.shade(chance / self._brightest)
+
+    def explain(self, row: int, column: int) -> str:
+        chance, mean = self._chances[row, column], self._means[row]
+        return f"{self.row_labels[row]}: {chance:.0%} at step {column + 1}; mean step {mean:.1f}"
