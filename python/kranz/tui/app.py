@@ -42,9 +42,10 @@ class KranzApp(App[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "go_back", "Back"),
         Binding("question_mark,f1", "help", "Help", tooltip="Help for the focused pane"),
         Binding("q", "quit", "Quit"),
-        Binding("ctrl+q", "quit", "Quit", priority=True),
+        Binding("ctrl+q", "quit", "Quit", priority=True, show=False),
         Binding("ctrl+c", "interrupt", "Stop or quit", show=False),
         Binding("f2", "change_theme", "Light/dark", show=False),
     ]
@@ -161,6 +162,17 @@ class KranzApp(App[None]):
 
     # Keys that work everywhere
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "go_back":
+            return len(self.screen_stack) > 1 or bool(self.screen.query("HelpPanel"))
+        return True
+
+    def action_go_back(self) -> None:
+        if self.screen.query("HelpPanel"):
+            self.action_hide_help_panel()
+        elif isinstance(self.screen, View):
+            self.screen.leave()
+
     def action_help(self) -> None:
         if self.screen.query("HelpPanel"):
             self.action_hide_help_panel()
@@ -212,13 +224,13 @@ class KranzApp(App[None]):
             if not isinstance(screen, Home):
                 yield SystemCommand("Open a file", "Data or a saved run", self.action_open_file)
             for command in COMMANDS.values():
-                deed = partial(self.set_up, command, None, self.saving_elsewhere)
-                yield SystemCommand(f"New {command.name}", command.summary, deed)
+                begin = partial(self.set_up, command, None, self.saving_elsewhere)
+                yield SystemCommand(f"New {command.name}", command.summary, begin)
         yield SystemCommand("Light or dark theme", "Key: f2", self.action_change_theme)
-        yield SystemCommand("Screenshot", "Save the screen as SVG", self._screenshot)
+        yield SystemCommand("Screenshot", "Save the screen as SVG", self._save_picture)
         yield SystemCommand("Quit", "Key: ^q", self.action_quit)
 
-    def _screenshot(self) -> None:
+    def _save_picture(self) -> None:
         self.set_timer(0.2, self.deliver_screenshot)
 
     # An error opens a dialog, and the app lives on

@@ -1,11 +1,10 @@
 """What every full screen shares: the title bar, the footer and the way back."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import getters
 from textual.app import ComposeResult, SystemCommand
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widget import Widget
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 
 
 class View(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", "Back")]
-
     if TYPE_CHECKING:
         app = getters.app(KranzApp)
 
@@ -43,12 +40,6 @@ class View(Screen[None]):
     def commands(self) -> Iterator[SystemCommand]:
         """What the command palette offers here, beyond the screen's keys."""
         yield from ()
-
-    def action_back(self) -> None:
-        if self.query("HelpPanel"):
-            self.app.action_hide_help_panel()
-        else:
-            self.leave()
 
     def leave(self) -> None:
         self.app.pop_screen()

@@ -10,6 +10,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.message import Message
 from textual.widgets import Button, Checkbox, Input, Select, Static
 
@@ -27,11 +28,8 @@ _CAPITALS = {"sd": "SD", "ess": "ESS"}
 class Tick(Checkbox):
     """Says yes or no, so that its state does not rest on colour."""
 
-    BUTTON_LEFT, BUTTON_INNER, BUTTON_RIGHT = "", "●", ""
-
-    def watch_value(self) -> None:
-        super().watch_value()
-        self.label = "yes" if self.value else "no"
+    def render(self) -> Content:
+        return plain("[x] yes" if self.value else "[ ] no")
 
 
 class Field(Vertical):
@@ -61,7 +59,7 @@ class Field(Vertical):
     def _make_editor(self, value: Any) -> Input | Tick | Select[str]:
         setting = self.setting
         if setting.kind is bool:
-            return Tick("yes" if value else "no", bool(value), compact=True)
+            return Tick(value=bool(value), compact=True)
         if setting.choices and not setting.many:
             return Select(
                 [(choice, choice) for choice in setting.choices],

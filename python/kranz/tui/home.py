@@ -44,7 +44,6 @@ class Home(View):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("o", "app.open_file", "Open a file", tooltip="A table, sequences or a saved run"),
         Binding("tab", "app.focus_next", "Next pane"),
-        Binding("escape", "back", show=False),
     ]
     AUTO_FOCUS = "#start"
 
@@ -81,9 +80,6 @@ class Home(View):
         if not runs:
             self._recent.add(plain("Your runs will be listed here."))
         self._recent.can_focus = bool(runs)
-
-    def leave(self) -> None:
-        """There is nothing behind home."""
 
 
 def _run_line(run: SavedRun) -> Content:

@@ -67,7 +67,7 @@ def has_budget(options: type[SeededSettings]) -> bool:
 
 def with_more_time(options: SeededSettings, *, converged: bool) -> SeededSettings:
     """Twice every limit. A run that had met its targets gets twice those too."""
-    larger = {}
+    larger: dict[str, Any] = {}
     for entry in declared(type(options)):
         if entry.budget and (converged or not entry.name.startswith("min_")):
             value = getattr(options, entry.name)

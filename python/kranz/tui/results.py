@@ -189,7 +189,7 @@ class Results(View):
             return
         path = export.place(typed_path(str(typed)), self.run)
         question = Ask("Replace?", f"{path} already exists.", {"": "Keep it", "yes": "Replace"})
-        if not path.exists() or await self.app.push_screen_wait(question):
+        if not path.exists() or await self.app.push_screen_wait(question) == "yes":
             await aside(export.save, path)
             self.app.notify(plain(f"Saved {path}").plain, markup=False)
 

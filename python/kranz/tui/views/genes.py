@@ -122,7 +122,7 @@ class Residues(Matrix):
         self._headings = [f"{gene} {at}" if with_genes else str(at) for gene, at in self._sites]
         self.narrowest = self.widest = max(4, *(len(text) + 1 for text in self._headings))
         self._records = residues.to_dicts()
-        self._classes = sorted({record["class"] for record in self._records}, reverse=True)
+        self._sides = sorted({record["class"] for record in self._records}, reverse=True)
         self._by_class = self._tally("class")
         self._group()
 
@@ -137,7 +137,7 @@ class Residues(Matrix):
 
     def _group(self) -> None:
         counts = self._tally("class", "lineage", *["species"] * self._by_species)
-        self._groups = sorted(counts, key=lambda group: (self._classes.index(group[0]), group))
+        self._groups = sorted(counts, key=lambda group: (self._sides.index(group[0]), group))
         self._counts = [counts[group] for group in self._groups]
         self.label([_group_name(group) for group in self._groups], self._headings)
         self.redraw()
@@ -152,14 +152,14 @@ class Residues(Matrix):
         return self.row_labels[row], self.ink.shade(0.25, self._colour(self._groups[row][0]))
 
     def _colour(self, kind: str) -> int:
-        return 1 - self._classes.index(kind)
+        return 1 - self._sides.index(kind)
 
     def entry(self, row: int, column: int) -> Cell:
         site = self._sites[column]
         letters = [letter for letter, _ in self._counts[row].get(site, Counter()).most_common(3)]
         if not letters:
             return "", self.ink.plain
-        tallies = {kind: self._by_class[kind,].get(site, Counter()) for kind in self._classes}
+        tallies = {kind: self._by_class[kind,].get(site, Counter()) for kind in self._sides}
         shares = {kind: n[letters[0]] / max(n.total(), 1) for kind, n in tallies.items()}
         marked = max(shares, key=shares.__getitem__)
         contrast = shares[marked] - min(shares.values())

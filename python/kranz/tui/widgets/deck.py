@@ -64,9 +64,8 @@ class Deck(Vertical):
     def action_descend(self) -> None:
         """Focus the current card; the tabs if it has nothing to focus yet."""
         card = self.cards[self.current]
-        inside = (
-            widget for widget in self.screen.focus_chain if card in widget.ancestors_with_self
-        )
+        reachable = set(self.screen.focus_chain)
+        inside = (widget for widget in card.query("*") if widget in reachable)
         self.screen.set_focus(next(inside, self.tabs))
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
