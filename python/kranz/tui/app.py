@@ -11,6 +11,7 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from kranz.commands import status
 from kranz.commands.catalog import COMMANDS, Command
 from kranz.commands.failures import explain
 from kranz.commands.invocation import options_of
@@ -301,4 +302,4 @@ def launch(
         app = KranzApp(saving, partial(KranzApp.complain, error=fault))
     for folder in dict.fromkeys(saved.path for saved in made):
         print(plain(f"Saved in {folder}. Read {folder / 'report.html'} first.").plain)
-    return 0
+    return status.OF_RUN[made[-1].status] if made else status.DONE
