@@ -18,7 +18,7 @@ class Engine:
     def fit(
         self, features: NDArray[np.float32], folds: _Folds, standardise: bool
     ) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]:
-        """The first fold's intercept, unscaled coefficients and features' standard deviations."""
+        """The first fold's intercept, coefficients, and their scales in the penalty."""
 
     def cross_validate(
         self,

@@ -109,7 +109,7 @@ impl Engine {
         let fit = self.run(py, |context| {
             logistic::fit(&Design::new(values, folds.rows), &folds, scaling(standardise), context)
         })?;
-        Ok((fit.intercept, fit.coefficients.into_pyarray(py), fit.deviations.into_pyarray(py)))
+        Ok((fit.intercept, fit.coefficients.into_pyarray(py), fit.scales.into_pyarray(py)))
     }
 
     #[pyo3(signature = (features, folds, standardise, sites=None, keep=0))]

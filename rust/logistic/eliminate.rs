@@ -102,7 +102,7 @@ fn poll<S: Simd>(batch: &Batch<S, f32x16<S>>) -> Vec<Ballot> {
     }
     let (mut least, mut weakest) = (f32x16::splat(simd, f32::INFINITY), zero);
     for term in &batch.terms {
-        let strength = term.coefficient * term.coefficient * term.variance;
+        let strength = term.coefficient * term.coefficient * term.penalty;
         // Features that are copies on the training rows tie but for rounding; the first wins.
         let weaker = (strength * 1.0001).simd_lt(least);
         least = weaker.select(strength, least);
@@ -134,7 +134,7 @@ fn weakest_on_average<S: Simd>(batches: &[Batch<S, f32x16<S>>], count: usize) ->
     for batch in batches {
         for (total, term) in totals.iter_mut().zip(&batch.terms) {
             for lane in 0..batch.folds.len() {
-                total.0 += term.coefficient.lane(lane).abs() * term.variance.lane(lane).sqrt();
+                total.0 += term.coefficient.lane(lane).abs() * term.penalty.lane(lane).sqrt();
             }
         }
     }

@@ -19,7 +19,7 @@ const MOST_HALVINGS: usize = 40;
 const CURVATURE_SHARE: f32 = 0.1;
 
 /// What the penalty of one half of a squared coefficient applies to.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Scaling {
     /// Features as they are.
     Raw,
@@ -48,9 +48,8 @@ pub struct Term<'a, V> {
     pub feature: usize,
     entries: &'a [Entry],
     pub coefficient: V,
-    /// On the training rows. Where it is zero, the coefficient is held at zero.
-    pub variance: V,
-    penalty: V,
+    /// The weight of half the squared coefficient in the loss. Zero holds the coefficient at zero.
+    pub penalty: V,
 }
 
 /// One row's part in a batch of fits.
@@ -124,8 +123,11 @@ impl<'a, S: Simd, V: Lanes<S>> Batch<'a, S, V> {
         for feature in design.varying() {
             let entries = design.column(feature);
             let variance = variance(simd, entries, &rows, total);
-            let penalty = if scaling == Scaling::Raw { V::all(simd, 1.0) } else { variance };
-            terms.push(Term { feature, entries, coefficient: zero, variance, penalty });
+            let penalty = match scaling {
+                Scaling::Raw => variance.simd_gt(zero).select(V::all(simd, 1.0), zero),
+                Scaling::Standardised => variance,
+            };
+            terms.push(Term { feature, entries, coefficient: zero, penalty });
         }
         Self { simd, folds, terms, rows, intercept: zero, margins: vec![zero; design.rows] }
     }
@@ -202,7 +204,7 @@ impl<'a, S: Simd, V: Lanes<S>> Batch<'a, S, V> {
             }
             let spread = (second - first * first * inverse_curvature).max(zero);
             let diagonal = spread.mul_add(V::all(simd, CURVATURE_SHARE), term.penalty);
-            let preconditioner = term.variance.simd_gt(zero).select(one / diagonal, zero);
+            let preconditioner = term.penalty.simd_gt(zero).select(one / diagonal, zero);
             let residual = descent - first * intercept_step - term.penalty * term.coefficient;
             error = (residual * preconditioner).mul_add(residual, error);
             unknowns.push(Unknown { residual, preconditioner, direction: zero, step: zero });

@@ -12,8 +12,8 @@ pub const METRICS: usize = 5;
 pub struct Fit {
     pub intercept: f64,
     pub coefficients: Vec<f64>,
-    /// Each feature's standard deviation on the training rows.
-    pub deviations: Vec<f64>,
+    /// What each coefficient is multiplied by in the penalty: 1, or the feature's deviation.
+    pub scales: Vec<f64>,
 }
 
 /// Fit the first fold, in double precision.
@@ -38,10 +38,10 @@ fn fit_with<S: Simd>(
     batch.solve(1e-8, context)?;
     let zeros = vec![0.0; design.features()];
     let intercept = batch.intercept.lane(0);
-    let mut fit = Fit { intercept, coefficients: zeros.clone(), deviations: zeros };
+    let mut fit = Fit { intercept, coefficients: zeros.clone(), scales: zeros };
     for term in &batch.terms {
         fit.coefficients[term.feature] = term.coefficient.lane(0);
-        fit.deviations[term.feature] = term.variance.lane(0).sqrt();
+        fit.scales[term.feature] = term.penalty.lane(0).sqrt();
         fit.intercept -= term.coefficient.lane(0) * f64::from(design.medians[term.feature]);
     }
     Ok(fit)
@@ -49,7 +49,7 @@ fn fit_with<S: Simd>(
 
 /// Choose the strongest sites on each fold's training rows, and refit on those alone.
 ///
-/// A site's strength is the sum over its features of squared coefficient times variance.
+/// A site's strength is its features' share of the penalty.
 pub struct Selection<'a> {
     /// Each feature's site, in rising order.
     pub sites: &'a [u32],
@@ -121,7 +121,7 @@ fn keep_strongest<S: Simd>(batch: &mut Batch<S, f32x16<S>>, selection: &Selectio
         let mut strengths: Vec<(u32, f32)> = Vec::new();
         for term in &batch.terms {
             let site = selection.sites[term.feature];
-            let strength = term.coefficient[lane].powi(2) * term.variance[lane];
+            let strength = term.coefficient[lane].powi(2) * term.penalty[lane];
             match strengths.last_mut() {
                 Some(last) if last.0 == site => last.1 += strength,
                 _ => strengths.push((site, strength)),
@@ -136,14 +136,14 @@ fn keep_strongest<S: Simd>(batch: &mut Batch<S, f32x16<S>>, selection: &Selectio
         for term in &mut batch.terms {
             if strengths.iter().all(|&(site, _)| site != selection.sites[term.feature]) {
                 term.coefficient[lane] = 0.0;
-                term.variance[lane] = 0.0;
+                term.penalty[lane] = 0.0;
             }
         }
         if lane < batch.folds.len() {
             chosen.extend(strengths.iter().map(|&(site, _)| site));
         }
     }
-    batch.terms.retain(|term| term.variance.iter().any(|&variance| variance > 0.0));
+    batch.terms.retain(|term| term.penalty.iter().any(|&penalty| penalty > 0.0));
     chosen
 }
 

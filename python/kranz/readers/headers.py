@@ -1,0 +1,135 @@
+"""The species that sequences' headers name, and the classes and lineages that they carry."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from kranz.errors import InputError
+from kranz.readers.labels import Labels, assign_classes, class_key
+from kranz.readers.names import list_names, list_unmatched, name_key
+
+_FIELD_END = re.compile(r"[_|]")
+_BINOMIAL = re.compile(r"(?<![^_|])[A-Z][a-z]+[_ ][a-z]")
+
+
+class Header(NamedTuple):
+    label: str
+    lineage: str
+    species: str
+
+
+def split_header(header: str) -> Header:
+    """Take apart `C4_lineage_Genus species`, with or without the lineage."""
+    label, *remainder = re.split(r"[_|\s]+", header, maxsplit=1)
+    rest = "".join(remainder)
+    first_word = rest.partition(" ")[0]
+    starts = [0, *(end.end() for end in _FIELD_END.finditer(first_word.rstrip("_|")))]
+    genera = [start for start in starts if _BINOMIAL.match(rest, start)]
+    last = rest[starts[-1] :]
+    # With no capital to go by, a bare number or a fourth field of letters is half of a name.
+    is_half = (last.isdigit() and len(starts) > 1) or (last.isalpha() and len(starts) > 2)
+    start = genera[-1] if genera else starts[-1 - is_half]
+    return Header(label, rest[:start].rstrip("_|"), rest[start:] or header)
+
+
+def _split_suffix(header: str) -> Header:
+    """Take apart `Genus species_C4`."""
+    found = re.fullmatch(r"(.+?)[_|\s]+([^_|\s]+)", header)
+    return Header(found[2], "", found[1]) if found else Header(header, "", header)
+
+
+def _parse(headers: list[str]) -> dict[str, Header]:
+    """The headers that carry a class, or none if no field looks like one."""
+    readings = [{name: split(name) for name in headers} for split in (split_header, _split_suffix)]
+    labels = [{class_key(parts.label) for parts in reading.values()} for reading in readings]
+    for reading, found in zip(readings, labels, strict=True):
+        if found >= {"c3", "c4"}:
+            return {n: p for n, p in reading.items() if class_key(p.label) in ("c3", "c4")}
+    for count in (2, 1):
+        for reading, found in zip(readings, labels, strict=True):
+            if len(found) == count and len(headers) > 2:
+                return reading
+    return {}
+
+
+def label_headers(
+    headers: Iterable[str], table: Labels | None, trait_class: str | None = None
+) -> tuple[Labels, dict[str, str], dict[str, str]]:
+    """The labels of the species that have sequences, from `table` or else the headers.
+
+    Also gives the species for the `name_key` of each labelled header, and the lineages that
+    the headers give. The labels' notes list whatever was left unmatched.
+    """
+    # Of a header's spellings, the one with spaces and capitals is the easiest to take apart.
+    ordered = sorted(set(headers), key=lambda name: (" " in name, name.title() != name, name))
+    mixed_last = sorted(ordered, key=lambda name: not (name.islower() or name.isupper()))
+    distinct = sorted({name_key(name): name for name in mixed_last}.values())
+    parsed = _parse(distinct)
+    if table is None:
+        labels, species = _from_headers(distinct, parsed, trait_class)
+    else:
+        labels, species = _from_table(distinct, parsed, table)
+    lineages = {species[n]: p.lineage for n, p in parsed.items() if p.lineage and n in species}
+    return labels, {name_key(header): name for header, name in species.items()}, lineages
+
+
+def _from_headers(
+    headers: list[str], parsed: Mapping[str, Header], trait_class: str | None
+) -> tuple[Labels, dict[str, str]]:
+    if not parsed:
+        raise InputError(
+            f"Headers such as {headers[0]!r} do not name two classes. Give a table of species and "
+            "classes with --labels, or write headers such as C4_lineage_Genus species."
+        )
+    uses = Counter(name_key(parts.species) for parts in parsed.values())
+    repeated = [name for name, parts in parsed.items() if uses[name_key(parts.species)] > 1]
+    species = {name: parts.species for name, parts in parsed.items()} | {n: n for n in repeated}
+    cells = {species[name]: parts.label for name, parts in parsed.items()}
+    classes, has_trait = assign_classes(cells, trait_class, "The sequences' headers")
+    notes = []
+    if repeated:
+        repeated.sort(key=lambda name: name_key(parsed[name].species))
+        notes.append(
+            "Headers that give one name different classes or lineages count as different "
+            f"species: {list_names(repeated)}."
+        )
+    if others := [name for name in headers if name not in parsed]:
+        notes.append(f"Left out, as neither {classes[0]} nor {classes[1]}: {list_names(others)}.")
+    return Labels(classes, has_trait, notes=tuple(notes)), species
+
+
+def _from_table(
+    headers: list[str], parsed: Mapping[str, Header], table: Labels
+) -> tuple[Labels, dict[str, str]]:
+    listed = sorted(table.has_trait)
+    by_key = {name_key(name): name for name in listed}
+    species = {}
+    for header in headers:
+        words = header.split()
+        forms = (header, split_header(header).species, " ".join(words[:2]), words[0])
+        forms += (parsed[header].species,) if header in parsed else ()
+        if matches := [by_key[key] for key in map(name_key, forms) if key in by_key]:
+            species[header] = matches[0]
+    found = set(species.values())
+    unused = [name for name in listed if name not in found]
+    strangers = [parsed[n].species if n in parsed else n for n in headers if n not in species]
+    if len({table.has_trait[name] for name in found}) < 2:
+        problem = "Only one class has sequences" if found else "No sequence is in the label table"
+        raise InputError(
+            f"{problem}. Unmatched in the table: {list_unmatched(unused, strangers, 4)}. "
+            f"Unmatched among the sequences: {list_names(strangers, 4) or 'none'}."
+        )
+    notes = list(table.notes)
+    if strangers:
+        notes.append(
+            f"Left out, as the label table gives no class for them ({len(strangers):,}): "
+            f"{list_unmatched(strangers, unused)}."
+        )
+    if unused:
+        notes.append(
+            f"In the label table but in no alignment ({len(unused):,}): {list_names(unused)}."
+        )
+    has_trait = {name: table.has_trait[name] for name in listed if name in found}
+    return replace(table, has_trait=has_trait, notes=tuple(notes)), species

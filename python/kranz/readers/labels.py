@@ -1,0 +1,172 @@
+"""Which of two classes each species is in, from a table."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kranz.errors import InputError
+from kranz.readers.cells import is_missing, is_number, plain, state_of
+from kranz.readers.columns import name_column
+from kranz.readers.data import ABSENT, PRESENT
+from kranz.readers.grid import Grid, looks_like_header, read_grid
+from kranz.readers.names import list_names, name_key
+
+_CLASS_HEADINGS = ("class", "label", "phenotype", "trait", "photosynthetic type", "pathway")
+_WEAK_CLASS_HEADINGS = ("photosynthesis", "type", "status", "state", "group")
+_LINEAGE_HEADINGS = ("lineage", "C4 lineage", "lineages", "clade", "origin")
+_TRAIT_WORDS = {"c4", "cam", "case", "foreground", "convergent", "derived", "resistant", "positive"}
+_CONTROL_WORDS = {"c3", "control", "background", "ancestral", "susceptible", "negative", "other"}
+_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+
+
+@dataclass(frozen=True)
+class Labels:
+    classes: tuple[str, str]
+    """The control class, then the class with the trait."""
+    has_trait: Mapping[str, bool]
+    """By species. Those of unknown class are not here."""
+    lineages: Mapping[str, str] = field(default_factory=dict)
+    """Of the species for which one is given."""
+    annotations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The other columns, each by species."""
+    notes: tuple[str, ...] = ()
+
+
+def class_key(name: str) -> str:
+    """What all spellings of a class share."""
+    return re.sub(r"[\s_]", "", plain(name).translate(_SUBSCRIPTS))
+
+
+def assign_classes(
+    cells: Mapping[str, str], trait_class: str | None, source: str
+) -> tuple[tuple[str, str], dict[str, bool]]:
+    """Name the control and the trait class among each species' class, and sort the species."""
+    counts = Counter(map(class_key, cells.values()))
+    spelling = {class_key(cell): cell for cell in sorted(set(cells.values()), reverse=True)}
+    if len(counts) != 2:
+        found = list_names([f"{spelling[key]} ({n:,})" for key, n in counts.most_common()])
+        amount = "only one class" if len(counts) == 1 else f"{len(counts):,} classes"
+        raise InputError(f"{source}: found {amount}{found and ', ' + found}; a screen needs two.")
+    if trait_class is None:
+        trait = max(counts, key=lambda key: (_leaning(key), -counts[key], key))
+    elif (trait := class_key(trait_class)) not in counts:
+        choices = " or ".join(sorted(spelling.values()))
+        raise InputError(f"--trait-class must be {choices}, not {trait_class!r}.")
+    (control,) = counts.keys() - {trait}
+    has_trait = {name: class_key(cell) == trait for name, cell in cells.items()}
+    return (spelling[control], spelling[trait]), has_trait
+
+
+def _leaning(key: str) -> int:
+    """1 for a name that suggests the trait, and -1 for one that suggests the control."""
+    trait = key in _TRAIT_WORDS or state_of(key) == PRESENT
+    control = key in _CONTROL_WORDS or state_of(key) == ABSENT or key.startswith(("non", "not"))
+    return trait - control
+
+
+def read_labels(
+    source: Any, *, class_column: str | None = None, trait_class: str | None = None
+) -> Labels:
+    """Read a table of species, their class, and optionally their lineage and other columns."""
+    grid = read_grid(source, header=_has_header)
+    lineage_at = grid.find(*_LINEAGE_HEADINGS)
+    named_class = _find_column(grid, class_column) if class_column else None
+    others = [at for at in range(len(grid.columns)) if at not in (lineage_at, named_class)]
+    name_at = name_column(grid, others)
+    if name_at is None or len(grid.columns) < 2:
+        raise InputError(f"{grid.source} needs a column of species' names and one of classes.")
+    others.remove(name_at)
+    class_at = _class_column(grid, others) if named_class is None else named_class
+    rows = _rows_by_name(grid, name_at, class_at, lineage_at)
+
+    def filled(column: int) -> dict[str, str]:
+        cells = grid.columns[column]
+        return {name: cells[row] for name, row in rows.items() if not is_missing(cells[row])}
+
+    cells = filled(class_at)
+    _refuse_stray_class(grid, class_at)
+    where = f"{grid.source} ({grid.heading(class_at)})"
+    classes, has_trait = assign_classes(cells, trait_class, where)
+    lineages = {} if lineage_at is None else filled(lineage_at)
+    return Labels(
+        classes,
+        has_trait,
+        {name: cell for name, cell in lineages.items() if plain(cell) not in ("-", "none")},
+        {grid.heading(at): filled(at) for at in others if at != class_at},
+        grid.notes,
+    )
+
+
+def _has_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
+    """A first row is data if it holds one of the two classes that a column has below it."""
+    below = [_classes([row[at] for row in rest if at < len(row)]) for at in range(len(first))]
+    paired = [
+        class_key(cell) in seen or is_missing(cell)
+        for cell, seen in zip(first, below, strict=True)
+        if len(seen) in (1, 2)
+    ]
+    return not any(paired) if paired and len(rest) > 3 else looks_like_header(first, rest)
+
+
+def _classes(cells: Collection[str]) -> Counter[str]:
+    return Counter(class_key(cell) for cell in cells if not is_missing(cell))
+
+
+def _find_column(grid: Grid, heading: str) -> int:
+    if (column := grid.find(heading)) is None:
+        headings = list_names([grid.heading(at) for at in range(len(grid.columns))])
+        raise InputError(f"{grid.source} has no column {heading!r}; its columns are {headings}.")
+    return column
+
+
+def _class_column(grid: Grid, candidates: list[int]) -> int:
+    if (headed := grid.find(*_CLASS_HEADINGS)) in candidates:
+        return headed or 0
+    values = {at: _classes(grid.columns[at]) for at in candidates}
+    paired = [at for at in candidates if len(values[at]) == 2]
+    flagship = [at for at in candidates if {"c3", "c4"} <= values[at].keys()]
+    weakly_headed = [at for at in paired if at == grid.find(*_WEAK_CLASS_HEADINGS)]
+    worded = [at for at in candidates if not all(map(is_number, grid.columns[at]))]
+    for found in (flagship, paired, weakly_headed, candidates, worded):
+        if len(found) == 1:
+            return found[0]
+    if not candidates:
+        raise InputError(f"{grid.source} has no column of classes.")
+    choices = list_names([grid.heading(at) for at in paired or candidates])
+    raise InputError(
+        f"{grid.source}: which of {choices} holds the two classes? Name it with --class-column."
+    )
+
+
+def _rows_by_name(grid: Grid, name_at: int, *must_agree: int | None) -> dict[str, int]:
+    """Each species' row. A repeated species must repeat its class and lineage."""
+    first_use: dict[str, int] = {}
+    for row, name in enumerate(grid.columns[name_at]):
+        if not name:
+            raise grid.error(row, name_at, "should be a species' name.")
+        first = first_use.setdefault(name_key(name), row)
+        for column in (grid.columns[at] for at in must_agree if at is not None):
+            if class_key(column[first]) != class_key(column[row]):
+                raise grid.error(
+                    row,
+                    name_at,
+                    f"is a duplicate: it has {column[row]!r} here and {column[first]!r} in row "
+                    f"{grid.row_numbers[first]}.",
+                )
+    return {grid.columns[name_at][row]: row for row in first_use.values()}
+
+
+def _refuse_stray_class(grid: Grid, column: int) -> None:
+    cells = grid.columns[column]
+    common = [key for key, _ in _classes(cells).most_common()]
+    if len(common) > 2:
+        keys = [class_key(cell) for cell in cells]
+        first, second = (cells[keys.index(key)] for key in common[:2])
+        raise grid.error(
+            keys.index(common[-1]),
+            column,
+            f"is one of {len(common):,} classes, and a screen needs two, such as {first} and "
+            f"{second}. Correct it, or leave it blank to leave the species out.",
+        )

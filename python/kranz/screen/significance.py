@@ -1,0 +1,67 @@
+"""Whether a gene's residues follow the trait more closely than relatedness explains."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz._core import logistic
+
+LEVEL = 0.05
+"""The q-value at or below which a gene counts as a discovery."""
+# Permuting stops once this many permutations have scored as high as the real labels, which
+# gives a p-value a relative error of about a fifth.
+_ENOUGH = 30
+
+
+def most_permutations(genes: int) -> int:
+    """Enough for a lone true gene to reach a q-value of a tenth of `LEVEL`."""
+    return max(20_000, 200 * genes)
+
+
+def permutation_p(
+    engine: "logistic.Engine",
+    frequencies: NDArray[np.float64],
+    has_trait: NDArray[np.bool_],
+    covariance: NDArray[np.float64],
+    most: int,
+    seed: int,
+) -> tuple[float, int]:
+    """The p-value from permuting labels between lineages, and the permutations that it took.
+
+    `frequencies` is residues by lineages. Any score gives an exact test if lineages are
+    exchangeable, but they are related. Plain correlations overstate the evidence when origins
+    gather in one part of the tree; correlations corrected for `covariance` overstate it when the
+    classes were sampled as close pairs. So a gene must pass both tests: the larger p-value counts.
+    """
+    # A residue that sets a single lineage apart cannot be convergent.
+    usual = np.median(frequencies, axis=1, keepdims=True)
+    repeated = frequencies[(np.abs(frequencies - usual) > 1e-6).sum(axis=1) > 1]
+    whitenings = np.eye(len(has_trait)), np.linalg.inv(np.linalg.cholesky(covariance))
+    return max(_test(engine, repeated, has_trait, matrix, most, seed) for matrix in whitenings)
+
+
+def _test(
+    engine: "logistic.Engine",
+    frequencies: NDArray[np.float64],
+    has_trait: NDArray[np.bool_],
+    whitening: NDArray[np.float64],
+    most: int,
+    seed: int,
+) -> tuple[float, int]:
+    level = whitening.sum(axis=1)
+    whitening = whitening - np.outer(level, level @ whitening) / (level @ level)
+    contrasts = frequencies @ whitening.T
+    contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True)
+    features = (contrasts @ whitening).astype(np.float32)
+    exceeded, drawn = engine.permutation_test(
+        features, whitening.astype(np.float32, order="C"), has_trait, _ENOUGH, most, seed
+    )
+    return (exceeded / drawn if exceeded == _ENOUGH else (exceeded + 1) / (drawn + 1)), drawn
+
+
+def q_values(p_values: NDArray[np.float64], untried: int = 0) -> NDArray[np.float64]:
+    """Benjamini and Hochberg's adjustment. NaN stays NaN; `untried` tests count as p = 1."""
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    scaled = p_values[order] * (len(order) + untried) / np.arange(1, len(order) + 1)
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1].clip(max=1)
+    return adjusted

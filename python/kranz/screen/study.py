@@ -1,0 +1,218 @@
+"""The species of a screen: their classes, lineages and tree, and the genes that can be read."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.errors import InputError
+from kranz.readers.data import Tree
+from kranz.readers.headers import label_headers
+from kranz.readers.labels import Labels
+from kranz.readers.names import list_names, list_unmatched, name_key
+from kranz.readers.sequences import Alignment, SequenceFile, read_alignment
+from kranz.runtime import Progress, Runtime
+from kranz.screen.coding import is_known
+from kranz.screen.lineages import Lineages, find_lineages
+from kranz.sequences.distances import MAX_SPECIES, distance_tree
+from kranz.sequences.phylogeny import match_tree
+
+Source: TypeAlias = SequenceFile | Alignment
+
+FEWEST_IN_CLASS = 3
+MAX_CELLS = 20_000_000
+"""Sequences times columns, in one gene or complex."""
+_USUAL_REFERENCE = "Zea mays"
+
+
+@dataclass(frozen=True)
+class Gene:
+    """An alignment's labelled rows, in the order of its file."""
+
+    name: str
+    species: NDArray[np.int64]
+    """Each row's place in the study."""
+    residues: NDArray[np.uint8]
+    reference: NDArray[np.uint8] | None = None
+    """The reference species' row, which need not be labelled."""
+    blank: tuple[str, ...] = ()
+    """The species left out because they have no residue."""
+
+    def in_study_order(self) -> "Gene":
+        order = np.argsort(self.species)
+        return replace(self, species=self.species[order], residues=self.residues[order])
+
+
+@dataclass(frozen=True)
+class Roster:
+    """The labelled species, in order of name."""
+
+    labels: Labels
+    species: tuple[str, ...]
+    has_trait: NDArray[np.bool_]
+    places: Mapping[str, int]
+    """The species of each header, by its `name_key`."""
+    reference: str | None
+    reference_keys: frozenset[str]
+
+    def load(self, source: Source) -> Gene:
+        """Read a gene, or raise `InputError` if it cannot be screened."""
+        alignment = _read(source)
+        keys = [name_key(name) for name in alignment.names]
+        filled = is_known(alignment.residues).any(axis=1)
+        row_of: dict[int, int] = {}
+        for row, place in enumerate(map(self.places.get, keys)):
+            if place is not None and (first := row_of.setdefault(place, row)) != row:
+                raise InputError(
+                    f"{alignment.gene}: {alignment.names[first]!r} and {alignment.names[row]!r} "
+                    f"are duplicates, as both name {self.species[place]!r}."
+                )
+        blank = tuple(sorted(self.species[at] for at, row in row_of.items() if not filled[row]))
+        species = np.array([place for place, row in row_of.items() if filled[row]], np.int64)
+        self._check_classes(alignment.gene, species)
+        rows = [row for row, key in enumerate(keys) if key in self.reference_keys and filled[row]]
+        reference = alignment.residues[rows[0]] if rows else None
+        residues = alignment.residues[[row_of[place] for place in species]]
+        return Gene(alignment.gene, species, residues, reference, blank)
+
+    def _check_classes(self, gene: str, species: NDArray[np.int64]) -> None:
+        counts = np.bincount(self.has_trait[species], minlength=2)
+        if counts.min() < FEWEST_IN_CLASS:
+            control, trait = self.labels.classes
+            only = "only one class: " if counts.any() and not counts.all() else ""
+            raise InputError(
+                f"{gene} has {only}{counts[1]:,} {trait} and {counts[0]:,} {control} species; a "
+                f"screen needs at least {FEWEST_IN_CLASS} of each."
+            )
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that a screen knows before it fits anything. It holds no alignment read from a file."""
+
+    roster: Roster
+    lineages: Lineages
+    tree: Tree | None
+    sources: tuple[Source, ...]
+    """The genes that can be screened."""
+    skipped: Mapping[str, str]
+    """Why each of the others cannot."""
+    notes: tuple[str, ...]
+    """Sentences on what was left unmatched."""
+
+
+def survey(
+    sources: Sequence[Source],
+    runtime: Runtime,
+    *,
+    labels: Labels | None = None,
+    tree: Tree | None = None,
+    reference: str | None = None,
+    trait_class: str | None = None,
+) -> Study:
+    """Match names across the alignments, the labels and the tree, and find the lineages."""
+    skipped: dict[str, str] = {}
+    headers: set[str] = set()
+    for source in _counted(sources, "Reading alignments", runtime):
+        try:
+            headers.update(_read(source).names)
+        except InputError as error:
+            skipped[source.gene] = str(error)
+    _refuse_if_none_left(sources, skipped)
+
+    labels, species_of, header_lineages = label_headers(headers, labels, trait_class)
+    roster = _roster(labels, species_of, headers, reference)
+    notes = list(labels.notes)
+
+    def usable() -> Iterator[tuple[list[str], NDArray[np.uint8]]]:
+        readable = [source for source in sources if source.gene not in skipped]
+        for source in _counted(readable, "Matching species", runtime):
+            try:
+                gene = roster.load(source)
+            except InputError as error:
+                skipped[source.gene] = str(error)
+            else:
+                yield [roster.species[place] for place in gene.species], gene.residues
+        _refuse_if_none_left(sources, skipped)
+
+    given = tree is not None
+    has_lineages = all(name in labels.lineages or name in header_lineages for name in roster.species)
+    genes = usable()
+    if tree is not None:
+        tree = _fit_tree(tree, roster, species_of, notes)
+    elif len(roster.species) <= MAX_SPECIES or not has_lineages:
+        tree = distance_tree(roster.species, genes, runtime)
+    for _ in genes:  # Every gene is checked, even if no tree was built from them.
+        pass
+    lineages = find_lineages(roster.species, labels, header_lineages, tree, given)
+    kept = tuple(source for source in sources if source.gene not in skipped)
+    return Study(roster, lineages, tree, kept, dict(sorted(skipped.items())), tuple(notes))
+
+
+def _read(source: Source) -> Alignment:
+    alignment = source if isinstance(source, Alignment) else read_alignment(source.path, source.gene)
+    rows, columns = alignment.residues.shape
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{source.gene} has {rows:,} sequences of {columns:,} columns; the limit for a screen "
+            f"is {MAX_CELLS:,} residues in one gene."
+        )
+    return alignment
+
+
+def _counted(sources: Sequence[Source], stage: str, runtime: Runtime) -> Iterator[Source]:
+    for done, source in enumerate(sources):
+        runtime.raise_if_stopped()
+        runtime.report(Progress(stage, done, len(sources), source.gene))
+        yield source
+
+
+def _refuse_if_none_left(sources: Sequence[Source], skipped: Mapping[str, str]) -> None:
+    if len(skipped) == len(sources):
+        more = f" None of the {len(sources):,} genes can be used." if len(sources) > 1 else ""
+        raise InputError(skipped[min(skipped)] + more)
+
+
+def _roster(
+    labels: Labels, species_of: Mapping[str, str], headers: set[str], reference: str | None
+) -> Roster:
+    species = tuple(sorted(labels.has_trait, key=name_key))
+    place = {name: number for number, name in enumerate(species)}
+    wanted = name_key(reference or _USUAL_REFERENCE)
+    # An unlabelled sequence may serve as the reference.
+    names = {name_key(header): header for header in sorted(headers)} | dict(species_of)
+    keys = [key for key, name in names.items() if wanted in (key, name_key(name))]
+    keys = keys or [key for key in names if wanted in key]
+    if len({names[key] for key in keys}) != 1:
+        if reference and keys:
+            matches = list_names(sorted(names[key] for key in keys))
+            raise InputError(f"--reference {reference!r} could be any of {matches}.")
+        if reference:
+            hint = list_unmatched([reference], list(names.values()))
+            raise InputError(f"--reference names no sequence: {hint}.")
+        keys = []
+    return Roster(
+        labels,
+        species,
+        np.array([labels.has_trait[name] for name in species]),
+        {key: place[name] for key, name in species_of.items()},
+        names[keys[0]] if keys else None,
+        frozenset(keys),
+    )
+
+
+def _fit_tree(tree: Tree, roster: Roster, aliases: Mapping[str, str], notes: list[str]) -> Tree:
+    matched = match_tree(tree, roster.species, aliases)
+    missing = f"({len(matched.missing):,}): {list_unmatched(matched.missing, matched.extra)}."
+    if 2 * len(matched.missing) > len(roster.species):
+        raise InputError(f"Most of the species are not on the tree {missing}")
+    if matched.missing:
+        notes.append(f"Not on the tree {missing}")
+    if matched.extra:
+        notes.append(
+            f"On the tree but not among the labelled sequences ({len(matched.extra):,}): "
+            f"{list_names(sorted(matched.extra))}."
+        )
+    return matched.tree
