@@ -103,7 +103,9 @@ def _on_tree(tree: Tree, labels: Labels) -> dict[str, str]:
     }
 
 
-def _covariance(tree: Tree | None, lineage_of: Mapping[str, int], count: int) -> NDArray[np.float64]:
+def _covariance(
+    tree: Tree | None, lineage_of: Mapping[str, int], count: int
+) -> NDArray[np.float64]:
     """A change on a branch shifts each lineage's mean by the share of it below that branch."""
     if tree is None:
         return np.eye(count)

@@ -46,6 +46,13 @@ class ScreenSettings(SeededSettings):
         advanced=True,
     )
 
+    @property
+    def split_counts(self) -> tuple[int, int]:
+        """The numbers of random splits for scoring and for elimination."""
+        if self.splits:
+            return self.splits, self.splits
+        return (499, 99) if self.protocol == "paper" else (100, 100)
+
 
 @dataclass(frozen=True, kw_only=True)
 class AlignmentSimulationSettings(SeededSettings):

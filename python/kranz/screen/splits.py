@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 TEST_SHARE = 0.3
 _PAPER_FIRST_STATE = 501
 # The total training weight for each lineage, which sets how hard the penalty pulls.
-_LINEAGE_WEIGHT = 2.0
+_LINEAGE_WEIGHT = 8.0
 
 
 class Folds(NamedTuple):

@@ -17,6 +17,7 @@ from kranz.runtime import Progress, Runtime
 from kranz.screen.coding import is_known
 from kranz.screen.lineages import Lineages, find_lineages
 from kranz.sequences.distances import MAX_SPECIES, distance_tree
+from kranz.sequences.numbering import positions
 from kranz.sequences.phylogeny import match_tree
 
 Source: TypeAlias = SequenceFile | Alignment
@@ -39,6 +40,10 @@ class Gene:
     """The reference species' row, which need not be labelled."""
     blank: tuple[str, ...] = ()
     """The species left out because they have no residue."""
+
+    def position(self, column: int) -> int | None:
+        """The reference's position, from 1, in a column, from 0; None if it has none there."""
+        return None if self.reference is None else int(positions(self.reference)[column]) or None
 
     def in_study_order(self) -> "Gene":
         order = np.argsort(self.species)
@@ -71,13 +76,13 @@ class Roster:
                 )
         blank = tuple(sorted(self.species[at] for at, row in row_of.items() if not filled[row]))
         species = np.array([place for place, row in row_of.items() if filled[row]], np.int64)
-        self._check_classes(alignment.gene, species)
+        self.check_classes(alignment.gene, species)
         rows = [row for row, key in enumerate(keys) if key in self.reference_keys and filled[row]]
         reference = alignment.residues[rows[0]] if rows else None
         residues = alignment.residues[[row_of[place] for place in species]]
         return Gene(alignment.gene, species, residues, reference, blank)
 
-    def _check_classes(self, gene: str, species: NDArray[np.int64]) -> None:
+    def check_classes(self, gene: str, species: NDArray[np.int64]) -> None:
         counts = np.bincount(self.has_trait[species], minlength=2)
         if counts.min() < FEWEST_IN_CLASS:
             control, trait = self.labels.classes
@@ -138,7 +143,9 @@ def survey(
         _refuse_if_none_left(sources, skipped)
 
     given = tree is not None
-    has_lineages = all(name in labels.lineages or name in header_lineages for name in roster.species)
+    has_lineages = all(
+        name in labels.lineages or name in header_lineages for name in roster.species
+    )
     genes = usable()
     if tree is not None:
         tree = _fit_tree(tree, roster, species_of, notes)
@@ -152,14 +159,19 @@ def survey(
 
 
 def _read(source: Source) -> Alignment:
-    alignment = source if isinstance(source, Alignment) else read_alignment(source.path, source.gene)
-    rows, columns = alignment.residues.shape
+    alignment = (
+        source if isinstance(source, Alignment) else read_alignment(source.path, source.gene)
+    )
+    check_size(source.gene, *alignment.residues.shape)
+    return alignment
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         raise InputError(
-            f"{source.gene} has {rows:,} sequences of {columns:,} columns; the limit for a screen "
-            f"is {MAX_CELLS:,} residues in one gene."
+            f"{name} has {rows:,} sequences of {columns:,} columns; the limit for a screen is "
+            f"{MAX_CELLS:,} residues in one gene or complex."
         )
-    return alignment
 
 
 def _counted(sources: Sequence[Source], stage: str, runtime: Runtime) -> Iterator[Source]:

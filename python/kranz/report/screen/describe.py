@@ -1,0 +1,92 @@
+"""A screen's result as a report."""
+
+from functools import partial
+
+from kranz.readers.trees import format_newick
+from kranz.report.model import Attachment, Report, Table
+from kranz.report.screen import words
+from kranz.report.screen.plots import screen_plots
+from kranz.screen import model
+from kranz.screen.result import ScreenResult
+
+_TABLES = {
+    "genes": (
+        "Genes",
+        "lineage_accuracy is balanced accuracy on held-out lineages, where chance is 0.5. The v1, "
+        "v2 and v3 accuracies are by the paper's method, and are inflated.",
+    ),
+    "sites": (
+        "Sites",
+        "frequency is the share of lineage splits that chose the site. The lineage counts and "
+        "shares are of the derived residue; missing is the share of gaps and unknown residues.",
+    ),
+    "complexes": (
+        "Complexes",
+        "accuracy and sites are by the paper's method, and that accuracy is inflated.",
+    ),
+    "omissions": ("Left out", "Genes that could not be screened, and species left out of a gene."),
+    "validation": (
+        "The paper's 90:10 validation",
+        "Sites eliminated on nine tenths of the species, and scored on the other tenth, whose "
+        "relatives were in training.",
+    ),
+    "scores": (
+        "All scores",
+        "Means and standard deviations over splits. nested chooses ten sites inside each random "
+        "split; lineages holds out whole lineages; the shuffled models are controls.",
+    ),
+    "species": ("Species", "The class and lineage that each species was given."),
+    "errors": ("Misclassification by species", "The share of its tests that a species failed."),
+    "group_errors": (
+        "Misclassification by group",
+        "By class, by lineage and by each other column of the label table.",
+    ),
+    "residues": ("Residues", "Each species' residue at the best genes' sites."),
+    "curves": ("Elimination curves", "The paper's accuracy in each round of elimination."),
+    "coefficients": ("Coefficients", "The size of each column's standardised coefficient in v1."),
+    "comparisons": (
+        "Comparisons between genes",
+        "t-tests with Bonferroni's correction. p_value is the paper's, which takes the splits to "
+        "be independent; corrected_p_value allows for their overlap.",
+    ),
+    "correlations": ("Correlations", "Accuracy against the genes' distance, length and variation."),
+    "complex_sites": ("Sites of complexes", "As for genes."),
+    "complex_residues": ("Residues of complexes", "As for genes."),
+    "complex_scores": ("Scores of complexes", "As for genes."),
+    "complex_curves": ("Elimination curves of complexes", "As for genes."),
+    "complex_comparisons": ("Comparisons between complexes", "As for genes."),
+}
+_EVEN_IF_EMPTY = ("genes", "sites", "complexes", "residues", "curves")
+
+
+def describe(result: ScreenResult) -> Report:
+    study = result.study
+    control, trait = result.models.classes
+    attachments = [Attachment(model.FILE_NAME, partial(model.save_models, result.models))]
+    if study.tree:
+        newick = format_newick(study.tree)
+        attachments.append(Attachment("tree.nwk", lambda path: path.write_text(newick, "utf-8")))
+    return Report(
+        title=f"Genes and residues that tell {trait} from {control}",
+        findings=tuple(words.findings(result)),
+        cautions=tuple(words.cautions(result)),
+        status="interrupted" if result.interrupted else "done",
+        stamp="Stopped early" if result.interrupted else "",
+        methods=words.methods(result),
+        citations=words.CITATIONS,
+        tables=tuple(
+            Table(name, title, caption, frame)
+            for name, (title, caption) in _TABLES.items()
+            if len(frame := getattr(result, name)) or name in _EVEN_IF_EMPTY
+        ),
+        plots=tuple(screen_plots(result)),
+        attachments=tuple(attachments),
+        facts={
+            "classes": [control, trait],
+            "reference": study.roster.reference,
+            "lineage_sources": list(study.lineages.sources),
+            "lineages": list(study.lineages.counts),
+            "discoveries": result.discoveries["gene"].to_list(),
+        },
+        result=result,
+    )

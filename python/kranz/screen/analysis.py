@@ -1,0 +1,131 @@
+"""The screen: every gene, then the complexes, then the validation of the best genes."""
+
+import bisect
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from kranz.errors import InputError, StoppedError
+from kranz.runtime import Progress, Runtime
+from kranz.screen.complexes import Joined, join, match_groups
+from kranz.screen.fitting import Fitted, Task, fit_gene, validate_gene
+from kranz.screen.result import Findings, ScreenResult, assemble
+from kranz.screen.settings import ScreenSettings
+from kranz.screen.significance import most_permutations
+from kranz.screen.study import Gene, Study
+from kranz.screen.summary import Detail, at_sites, summarise
+
+
+def screen(
+    study: Study,
+    settings: ScreenSettings,
+    runtime: Runtime,
+    groups: Mapping[str, Sequence[str]] | None = None,
+) -> ScreenResult:
+    """Screen a study's genes and their `groups`, by default the plastid complexes.
+
+    Genes are read one at a time. After a stop, the result holds those that had finished.
+    """
+    # A subclass may carry whole input tables, which workers have no use for.
+    own = ScreenSettings(**{f.name: getattr(settings, f.name) for f in fields(ScreenSettings)})
+    matched, notes = match_groups(groups, [source.gene for source in study.sources])
+    work = _Work(study, own, runtime, Findings(skipped=dict(study.skipped), notes=notes))
+    try:
+        work.screen_genes()
+        work.screen_complexes(matched)
+        work.validate_best()
+    except StoppedError:
+        if not work.found.genes:
+            raise
+        work.found.interrupted = True
+    return assemble(study, own, work.found)
+
+
+@dataclass
+class _Work:
+    study: Study
+    settings: ScreenSettings
+    runtime: Runtime
+    found: Findings
+
+    def task(self, gene: Gene) -> Task:
+        settings, study = self.settings, self.study
+        gene = gene if settings.protocol == "paper" else gene.in_study_order()
+        return Task(
+            gene,
+            study.roster.has_trait[gene.species],
+            study.lineages,
+            settings,
+            settings.permutations or most_permutations(len(study.sources)),
+            threads=1 if self.runtime.cluster else self.runtime.threads,
+        )
+
+    def screen_genes(self) -> None:
+        sources, found = self.study.sources, self.found
+        self.runtime.report(Progress("Screening genes", 0, len(sources)))
+        tasks = (self.task(self.study.roster.load(source)) for source in sources)
+        for task, arrays in self.runtime.map_resumably(fit_gene, tasks, _key("gene")):
+            fitted = Fitted(**arrays)
+            summary = summarise(task, fitted)
+            found.genes.append(summary)
+            bisect.insort(found.best, Detail(summary, task, fitted), key=lambda d: d[0].standing)
+            del found.best[max(self.settings.detail_genes, self.settings.validate_genes) :]
+            row = summary.row._asdict()
+            self.runtime.report(
+                Progress("Screening genes", len(found.genes), len(sources), task.gene.name, row)
+            )
+        self.runtime.raise_if_stopped()
+
+    def screen_complexes(self, groups: Mapping[str, Sequence[str]]) -> None:
+        """The paper's models start from each member's ten strongest sites; the held-out model
+        starts from every column, since those ten were chosen on all the species."""
+        study, found = self.study, self.found
+        sources = {source.gene: source for source in study.sources}
+        strongest = {summary.row.gene: summary.v2 for summary in found.genes}
+        waiting: dict[str, Joined] = {}
+
+        def tasks() -> Iterator[Task]:
+            for name, genes in groups.items():
+                self.runtime.report(
+                    Progress("Screening complexes", len(found.complexes), len(groups))
+                )
+                members = [study.roster.load(sources[gene]) for gene in genes]
+                try:
+                    joined = join(name, members, study.roster, self.settings.protocol == "paper")
+                except InputError as error:
+                    found.notes.append(f"A complex is left out: {error}")
+                    continue
+                waiting[name] = joined
+                columns = [strongest[g] + at for g, at in zip(genes, joined.starts, strict=True)]
+                yield replace(self.task(joined.gene), candidates=np.concatenate(columns))
+
+        for task, arrays in self.runtime.map_resumably(fit_gene, tasks(), _key("complex")):
+            joined, fitted = waiting.pop(task.gene.name), Fitted(**arrays)
+            summary = summarise(task, fitted)
+            found.complex_cells[task.gene.name] = at_sites(task.gene, summary)
+            found.complexes.append(joined.renumber(summary, fitted))
+        self.runtime.raise_if_stopped()
+
+    def validate_best(self) -> None:
+        tasks = [detail.task for detail in self.found.best[: self.settings.validate_genes]]
+        validated = self.found.validated
+        for task, arrays in self.runtime.map_resumably(validate_gene, tasks, _key("validation")):
+            validated[task.gene.name] = arrays
+            self.runtime.report(Progress("Validating", len(validated), len(tasks), task.gene.name))
+        self.runtime.raise_if_stopped()
+
+
+def _key(kind: str) -> Callable[[Task], str]:
+    """Names a task by all that its outcome depends on, so that a stale one is never reused."""
+
+    def key(task: Task) -> str:
+        gene, lineages = task.gene, task.lineages
+        digest = hashlib.sha256(repr((gene.name, task.settings, task.permutations)).encode())
+        arrays = (gene.residues, gene.species, task.has_trait, lineages.of_species)
+        for array in (*arrays, lineages.covariance, np.array(task.candidates, np.float64)):
+            digest.update(array.tobytes())
+        return f"{kind}-{digest.hexdigest()[:32]}"
+
+    return key

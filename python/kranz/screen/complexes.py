@@ -1,0 +1,100 @@
+"""Groups of genes, joined end to end by species."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.errors import InputError
+from kranz.readers.codons import GAP
+from kranz.readers.names import list_unmatched, match_names
+from kranz.screen.fitting import Fitted
+from kranz.screen.sites import place
+from kranz.screen.study import Gene, Roster, check_size
+from kranz.screen.summary import Summary
+
+
+def _subunits(prefix: str, suffixes: str) -> tuple[str, ...]:
+    return tuple(prefix + suffix for suffix in suffixes.split())
+
+
+PLASTID_COMPLEXES = {
+    "NDH": _subunits("ndh", "A B C D E F G H I J K"),
+    "ATP synthase": _subunits("atp", "A B E F H I"),
+    "Cytochrome b6f": _subunits("pet", "A B D G L N"),
+    "Photosystem I": _subunits("psa", "A B C I J"),
+    "Photosystem II": _subunits("psb", "A B C D E F H I J K L M T Z"),
+    "50S ribosome": _subunits("rpl", "2 14 16 20 22 23 33 36"),
+    "30S ribosome": _subunits("rps", "2 3 4 7 8 11 12 14 15 16 18 19"),
+}
+"""Table 2 of Yogadasan et al. 2023."""
+
+
+def match_groups(
+    groups: Mapping[str, Sequence[str]] | None, genes: Sequence[str]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Each group's genes among `genes`, and sentences on those that are not.
+
+    Without `groups`, the plastid complexes that have two genes or more.
+    """
+    matched, notes = {}, []
+    for name, members in (PLASTID_COMPLEXES if groups is None else groups).items():
+        places = match_names(members, genes)
+        found = sorted({genes[at] for at in places if at is not None})
+        if len(found) >= (2 if groups is None else 1):
+            matched[name] = found
+        elif groups is None:
+            continue
+        if absent := [gene for gene, at in zip(members, places, strict=True) if at is None]:
+            listed = list_unmatched(absent, () if groups is None else genes)
+            notes.append(f"{name} lacks {listed}" + ("." if found else ", and is left out."))
+    if groups is not None and not matched:
+        raise InputError(" ".join(["No gene of any group is among the alignments.", *notes[:1]]))
+    return matched, notes
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A complex as one alignment."""
+
+    gene: Gene
+    members: tuple[Gene, ...]
+    starts: NDArray[np.int64]
+    """Each member's first column."""
+
+    def locate(self, column: int) -> tuple[Gene, int]:
+        """The member that has this column, and its column there, both from 0."""
+        at = int(np.searchsorted(self.starts, column, side="right")) - 1
+        return self.members[at], column - int(self.starts[at])
+
+    def renumber(self, summary: Summary, fitted: Fitted) -> Summary:
+        """The joined alignment's summary, with each site numbered as in its own gene."""
+        sites = tuple(
+            site._replace(**place(*self.locate(site.column - 1), site.ancestral, site.derived))
+            for site in summary.sites
+        )
+        names = [f"{site.gene}-{site.column}" for site in sites]
+        v3 = sorted((site.gene, site.column) for site in sites if site.in_v3)
+        row = summary.row._replace(
+            top_sites=" ".join(names[: len(fitted.terms)]),
+            v3_sites=" ".join(f"{gene}-{column}" for gene, column in v3),
+        )
+        members = tuple(gene.name for gene in self.members)
+        return replace(summary, row=row, sites=sites, curve=fitted.curve, members=members)
+
+
+def join(name: str, members: Sequence[Gene], roster: Roster, shared_only: bool) -> Joined:
+    """Join genes over all their species, with gaps for a missing gene, or over the shared ones."""
+    genes_of = np.bincount(np.concatenate([gene.species for gene in members]))
+    if shared_only:
+        species = members[0].species[genes_of[members[0].species] == len(members)]
+    else:
+        species = np.flatnonzero(genes_of)
+    roster.check_classes(name, species)
+    edges = np.cumsum([0, *(gene.residues.shape[1] for gene in members)])
+    check_size(name, len(species), edges[-1])
+    residues = np.full((len(roster.species), edges[-1]), GAP, np.uint8)
+    for gene, start, end in zip(members, edges, edges[1:], strict=False):
+        residues[gene.species, start:end] = gene.residues
+    return Joined(Gene(name, species, residues[species]), tuple(members), edges[:-1])

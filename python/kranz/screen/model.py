@@ -1,0 +1,71 @@
+"""Fitted models as plain data, and their file, `models.json`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from kranz.errors import InputError
+
+FILE_NAME = "models.json"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SiteModel:
+    column: int
+    """From 1."""
+    reference_position: int | None
+    weights: Mapping[str, float]
+    """The term in the log-odds of each residue that was seen here."""
+    unknown: float
+    """The term of a gap, an `X` or any other residue: the mean term of those that were seen."""
+
+
+@dataclass(frozen=True)
+class GeneModel:
+    """The log-odds of the trait are `intercept` plus one term from each site."""
+
+    gene: str
+    rank: int
+    intercept: float
+    sites: tuple[SiteModel, ...]
+    """The best first."""
+    consensus: str
+    """One letter for each column: `-` where most species have a gap, but never at a site."""
+    reference: str | None
+    reference_sequence: str | None
+    """The reference species' row of the alignment."""
+    lineage_accuracy: float | None
+    q_value: float | None
+
+
+@dataclass(frozen=True)
+class ScreenModels:
+    classes: tuple[str, str]
+    """The control class, then the class with the trait."""
+    genes: tuple[GeneModel, ...]
+    """The best first."""
+
+
+def save_models(models: ScreenModels, path: Path) -> None:
+    path.write_text(json.dumps({"format": _FORMAT, **asdict(models)}, allow_nan=False), "utf-8")
+
+
+def load_models(path: Path) -> ScreenModels:
+    """Read `models.json`, given it or its run folder."""
+    path = path / FILE_NAME if path.is_dir() else path
+    try:
+        saved = json.loads(path.read_bytes())
+        if saved["format"] == _FORMAT:
+            control, trait = saved["classes"]
+            genes = (
+                GeneModel(**gene | {"sites": tuple(SiteModel(**site) for site in gene["sites"])})
+                for gene in saved["genes"]
+            )
+            return ScreenModels((control, trait), tuple(genes))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged, or was not written by kranz.") from None
+    raise InputError(f"{path} was saved by a newer kranz. Upgrade to read it.")

@@ -1,0 +1,282 @@
+"""A screen's result, as tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import NoneType
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kranz.runtime import Arrays
+from kranz.screen.comparisons import compare_pairs, correlate
+from kranz.screen.fitting import METRICS, MODELS
+from kranz.screen.model import ScreenModels
+from kranz.screen.settings import ScreenSettings
+from kranz.screen.significance import LEVEL, q_values
+from kranz.screen.sites import Site
+from kranz.screen.study import Gene, Study
+from kranz.screen.summary import Detail, GeneRow, Summary, at_sites, column_list, gene_model
+
+# Among enough genes, the most variable twentieth have the most chances of a lucky pattern.
+_FEWEST_FOR_ARTEFACTS, _ARTEFACT_QUANTILE = 10, 0.95
+
+
+@dataclass
+class Findings:
+    """What has been gathered so far, in the order in which it finished."""
+
+    skipped: dict[str, str]
+    notes: list[str]
+    genes: list[Summary] = field(default_factory=list)
+    best: list[Detail] = field(default_factory=list)
+    """In order of rank."""
+    complexes: list[Summary] = field(default_factory=list)
+    complex_cells: dict[str, Gene] = field(default_factory=dict)
+    """Each complex's alignment, cut down to its sites."""
+    validated: dict[str, Arrays] = field(default_factory=dict)
+    interrupted: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class ScreenResult:
+    """Each frame is the CSV file of the same name, in order of the genes' rank."""
+
+    study: Study
+    settings: ScreenSettings
+    genes: pl.DataFrame
+    sites: pl.DataFrame
+    scores: pl.DataFrame
+    curves: pl.DataFrame
+    coefficients: pl.DataFrame
+    residues: pl.DataFrame
+    species: pl.DataFrame
+    errors: pl.DataFrame
+    group_errors: pl.DataFrame
+    validation: pl.DataFrame
+    comparisons: pl.DataFrame
+    correlations: pl.DataFrame
+    complexes: pl.DataFrame
+    complex_sites: pl.DataFrame
+    complex_residues: pl.DataFrame
+    complex_scores: pl.DataFrame
+    complex_curves: pl.DataFrame
+    complex_comparisons: pl.DataFrame
+    omissions: pl.DataFrame
+    models: ScreenModels
+    notes: tuple[str, ...]
+    interrupted: bool
+
+    @property
+    def discoveries(self) -> pl.DataFrame:
+        return self.genes.filter(pl.col("q_value") <= LEVEL)
+
+
+def assemble(study: Study, settings: ScreenSettings, found: Findings) -> ScreenResult:
+    ranked = sorted(found.genes, key=lambda summary: summary.standing)
+    groups = sorted(found.complexes, key=lambda summary: summary.standing)
+    best, splits = found.best[: settings.detail_genes], settings.split_counts[0]
+    genes = _flag_artefacts(_ranking(ranked, untried=len(study.sources) - len(ranked)))
+    scores, complex_scores = _scores(ranked), _scores(groups).rename({"gene": "complex"})
+    species = _species(study)
+    errors = _errors(best, species)
+    whole_curves = {detail.task.gene.name: detail.fitted.curve for detail in best}
+    models = tuple(
+        gene_model(detail, at + 1, genes["q_value"][at], study.roster.reference)
+        for at, detail in enumerate(best)
+    )
+    return ScreenResult(
+        study=study,
+        settings=settings,
+        genes=genes,
+        sites=_frame(Site, [site for summary in ranked for site in summary.sites]),
+        scores=scores,
+        curves=_curves({s.row.gene: whole_curves.get(s.row.gene, s.curve) for s in ranked}),
+        coefficients=_coefficients(best),
+        residues=_residues(
+            [(d.summary, at_sites(d.task.gene, d.summary)) for d in best], species
+        ).drop("complex"),
+        species=species,
+        errors=errors,
+        group_errors=_group_errors(errors, study),
+        validation=_validation(found),
+        comparisons=compare_pairs(scores, splits),
+        correlations=correlate(genes),
+        complexes=_complexes(groups),
+        complex_sites=_complex_sites(groups),
+        complex_residues=_residues([(s, found.complex_cells[s.row.gene]) for s in groups], species),
+        complex_scores=complex_scores,
+        complex_curves=_curves({s.row.gene: s.curve for s in groups}).rename({"gene": "complex"}),
+        complex_comparisons=compare_pairs(complex_scores, splits).filter(pl.col("model") == "v3"),
+        omissions=_omissions(ranked, found.skipped),
+        models=ScreenModels(study.roster.labels.classes, models),
+        notes=(*study.notes, *sorted(found.notes)),
+        interrupted=found.interrupted,
+    )
+
+
+def _frame(row_type: type, rows: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
+    """A frame of named tuples, typed by their annotations even if it is empty."""
+    schema = {
+        name: next((part for part in get_args(kind) if part is not NoneType), kind)
+        for name, kind in get_type_hints(row_type).items()
+    }
+    return pl.DataFrame([tuple(row) for row in rows], schema, orient="row")
+
+
+def _stack(parts: Mapping[str, Mapping[str, NDArray[Any]]], **types: type) -> pl.DataFrame:
+    """Each gene's columns, one gene below another."""
+    lengths = [len(next(iter(part.values()))) for part in parts.values()]
+    names = pl.Series("gene", list(parts), pl.String).gather(
+        np.repeat(np.arange(len(parts)), lengths)
+    )
+    columns = [
+        pl.Series(name, np.concatenate([np.empty(0, kind), *(p[name] for p in parts.values())]))
+        for name, kind in types.items()
+    ]
+    return pl.DataFrame([names, *columns]).cast(types).fill_nan(None)  # type: ignore[arg-type]
+
+
+def _ranking(ranked: Sequence[Summary], untried: int = 0) -> pl.DataFrame:
+    rows = _frame(GeneRow, [summary.row for summary in ranked])
+    return rows.select(
+        "gene",
+        pl.int_range(1, len(rows) + 1).alias("rank"),
+        "lineage_accuracy",
+        pl.Series("q_value", q_values(rows["p_value"].to_numpy(), untried)).fill_nan(None),
+        pl.exclude("gene", "lineage_accuracy"),
+    )
+
+
+def _flag_artefacts(genes: pl.DataFrame) -> pl.DataFrame:
+    distance = pl.col("mean_pairwise_distance")
+    most_variable = distance > distance.quantile(_ARTEFACT_QUANTILE, "linear")
+    unproven = (pl.col("q_value") > LEVEL).fill_null(True)
+    enough = len(genes) >= _FEWEST_FOR_ARTEFACTS
+    return genes.with_columns(likely_artefact=most_variable & unproven & enough)
+
+
+def _complexes(groups: Sequence[Summary]) -> pl.DataFrame:
+    return _ranking(groups).select(
+        pl.col("gene").alias("complex"),
+        "rank",
+        "lineage_accuracy",
+        "q_value",
+        "p_value",
+        "top_sites",
+        pl.col("v3_accuracy").alias("accuracy"),
+        pl.col("v3_sites").alias("sites"),
+        "shuffled_accuracy",
+        "lineage_sd",
+        "permutations",
+        "species",
+        pl.Series("genes", [" ".join(summary.members) for summary in groups], pl.String),
+    )
+
+
+def _complex_sites(groups: Sequence[Summary]) -> pl.DataFrame:
+    names = pl.Series("complex", [s.row.gene for s in groups for _ in s.sites], pl.String)
+    return _frame(Site, [site for s in groups for site in s.sites]).insert_column(0, names)
+
+
+def _scores(ranked: Sequence[Summary]) -> pl.DataFrame:
+    names = [metric + suffix for metric in METRICS for suffix in ("", "_sd")]
+    values = np.reshape([summary.scores for summary in ranked], (-1, len(names)))
+    keys = {
+        "gene": [summary.row.gene for summary in ranked for _ in MODELS],
+        "model": list(MODELS) * len(ranked),
+    }
+    frame = pl.DataFrame(keys, dict.fromkeys(keys, pl.String)).with_columns(
+        pl.Series(name, column) for name, column in zip(names, values.T, strict=True)
+    )
+    return frame.fill_nan(None).drop_nulls("accuracy")
+
+
+def _curves(curves: Mapping[str, NDArray[np.float64]]) -> pl.DataFrame:
+    parts = {gene: {"sites": curve[0], "accuracy": curve[1]} for gene, curve in curves.items()}
+    return _stack(parts, sites=int, accuracy=float)
+
+
+def _coefficients(best: Iterable[Detail]) -> pl.DataFrame:
+    parts = {}
+    for _, task, fitted in best:
+        used = np.flatnonzero(fitted.coefficients)
+        parts[task.gene.name] = {"column": used + 1, "coefficient": fitted.coefficients[used]}
+    return _stack(parts, column=int, coefficient=float)
+
+
+def _species(study: Study) -> pl.DataFrame:
+    roster, lineages = study.roster, study.lineages
+    columns = {
+        "species": roster.species,
+        "class": [roster.labels.classes[int(has_trait)] for has_trait in roster.has_trait],
+        "lineage": [lineages.name_of(place) for place in range(len(roster.species))],
+    }
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+
+def _residues(genes: Iterable[tuple[Summary, Gene]], species: pl.DataFrame) -> pl.DataFrame:
+    """From each summary with the alignment of its sites alone."""
+    parts, sites = {}, list[tuple[str, str, int]]()
+    for summary, gene in genes:
+        rows, columns = gene.residues.shape
+        parts[gene.name] = {
+            "site": np.repeat(len(sites) + np.arange(columns), rows),
+            "place": np.tile(gene.species, columns),
+            "code": gene.residues.T.ravel(),
+        }
+        sites += [(gene.name, site.gene, site.column) for site in summary.sites]
+    cells = _stack(parts, site=int, place=int, code=int)
+    keys = pl.DataFrame(sites, {"complex": str, "gene": str, "column": int}, orient="row")
+    letters = pl.Series("residue", [chr(code) for code in range(128)]).gather(cells["code"])
+    return keys[cells["site"]].with_columns(*species[cells["place"]], letters)
+
+
+def _errors(best: Iterable[Detail], species: pl.DataFrame) -> pl.DataFrame:
+    parts = {}
+    for _, task, fitted in best:
+        order = np.argsort(task.gene.species)
+        v3, held_out = fitted.errors[:, order]
+        parts[task.gene.name] = {"place": task.gene.species[order], "v3": v3, "held_out": held_out}
+    rates = _stack(parts, place=int, v3=float, held_out=float)
+    return rates.select("gene", *species[rates["place"]], lineage_error="held_out", v3_error="v3")
+
+
+def _group_errors(errors: pl.DataFrame, study: Study) -> pl.DataFrame:
+    """Mean error rates by class, by lineage and by each other column of the label table."""
+    values = {"class": pl.col("class"), "lineage": pl.col("lineage")}
+    for heading, cells in study.roster.labels.annotations.items():
+        values[heading] = pl.col("species").replace_strict(
+            cells, default=None, return_dtype=pl.String
+        )
+    frames = (
+        errors.with_columns(grouping=pl.lit(heading), group=value)
+        .drop_nulls("group")
+        .group_by("gene", "grouping", "group", maintain_order=True)
+        .agg(pl.len().cast(int).alias("species"), pl.mean("lineage_error", "v3_error").round(10))
+        for heading, value in values.items()
+    )
+    return pl.concat(frames)
+
+
+def _validation(found: Findings) -> pl.DataFrame:
+    rows = [
+        (
+            name,
+            int(arrays["tested"].sum()),
+            column_list(arrays["sites"]),
+            *arrays["scores"].tolist(),
+        )
+        for name in (detail.task.gene.name for detail in found.best)
+        if (arrays := found.validated.get(name))
+    ]
+    schema = {"gene": str, "tested_species": int, "sites": str} | dict.fromkeys(METRICS, float)
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _omissions(ranked: Iterable[Summary], skipped: Mapping[str, str]) -> pl.DataFrame:
+    rows: list[tuple[str, str | None, str]] = [(gene, None, why) for gene, why in skipped.items()]
+    why_blank = "The sequence has only gaps or unknown residues."
+    rows += [(s.row.gene, name, why_blank) for s in ranked for name in s.blank]
+    return pl.DataFrame(rows, dict.fromkeys(("gene", "species", "reason"), str), orient="row")
