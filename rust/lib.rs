@@ -4,4 +4,5 @@
 mod bindings;
 pub mod hypercube;
 pub mod logistic;
+pub mod pairwise;
 pub mod stop;

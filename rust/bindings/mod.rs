@@ -2,6 +2,7 @@
 
 mod hypercube;
 mod logistic;
+mod pairwise;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
@@ -40,8 +41,11 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<PyStop>()?;
-    let engines: [(&str, Register); 2] =
-        [("hypercube", hypercube::register), ("logistic", logistic::register)];
+    let engines: [(&str, Register); 3] = [
+        ("hypercube", hypercube::register),
+        ("logistic", logistic::register),
+        ("pairwise", pairwise::register),
+    ];
     for (name, register) in engines {
         let engine = PyModule::new(module.py(), name)?;
         register(&engine)?;

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from kranz.errors import InputError
 from kranz.readers.codons import GAP, STOP, UNKNOWN_RESIDUE, is_nucleotide, translate
-from kranz.readers.names import name_key
+from kranz.readers.names import list_names, name_key
 from kranz.readers.sequence_formats import PARSERS, recognise
 from kranz.readers.text import read_text
 
@@ -26,7 +26,7 @@ _HEAD_BYTES = 4096
 _FILE_NAME_TAIL = re.compile(
     r"(?i)(?:[._ -](?:gz|txt|fa|fas|fast?a|fst|faa|fna|ffn|afa|mfa|pep|aa|nt|cds|prot|proteins?|"
     r"phy|phylip|clw|clustal|nex|nexus|nxs|sto|stk|stockholm|aln|msa|(?:un)?align(?:ed|ment)?|"
-    r"mafft|muscle|trimmed))+$"
+    r"mafft|muscle|trimmed|gb|gbk|gbf|gbff|genbank|embl))+$"
 )
 _CLEAN = bytes.maketrans(b"?~!abcdefghijklmnopqrstuvwxyz", b"X-XABCDEFGHIJKLMNOPQRSTUVWXYZ")
 _NOT_A_RESIDUE = re.compile(r"[^A-Za-z?~!.*-]")
@@ -50,9 +50,8 @@ class Listing:
     def notes(self) -> tuple[str, ...]:
         if not self.strays:
             return ()
-        more = f" and {len(self.strays) - 5:,} more" if len(self.strays) > 5 else ""
-        names = ", ".join(path.name for path in self.strays[:5])
-        return (f"Skipped, as they are not sequence files: {names}{more}.",)
+        names = list_names([path.name for path in self.strays])
+        return (f"Skipped, as they are not sequence files: {names}.",)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,11 @@ def read_tree(path: Path) -> Tree:
         raise InputError(f"{path} is not a usable Newick or NEXUS tree: {error}.") from None
 
 
-def parse_tree(text: str) -> Tree:
-    """Parse one tree. Raises ValueError with the cause."""
+def parse_tree(text: str, support_scale: float | None = None) -> Tree:
+    """Parse one tree. Raises ValueError with the cause.
+
+    Without a scale, support is taken for percentages if any is above 1.
+    """
     translation: dict[str, str] = {}
     if nexus.is_nexus(text):
         trees = []
@@ -45,7 +49,9 @@ def parse_tree(text: str) -> Tree:
         raise ValueError("it holds no tree")
     if len(trees) > 1:
         raise ValueError(f"it holds {len(trees):,} trees; give one, such as their consensus")
-    return _parse_newick(trees[0], translation)
+    tree = _parse_newick(trees[0], translation)
+    scale = support_scale or (100 if (tree.support > 1).any() else 1)
+    return replace(tree, support=tree.support / scale)
 
 
 def _parse_newick(text: str, translation: Mapping[str, str]) -> Tree:
@@ -106,8 +112,6 @@ def _label_nodes(
         if name in tips:
             raise ValueError(f"the name {name!r} is a duplicate: two tips have it")
         tips.add(name)
-    if (support > 1).any():
-        support /= 100
     return Tree(np.array(parents), tuple(labels), np.array(lengths), support)
 
 

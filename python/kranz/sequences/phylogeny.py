@@ -13,7 +13,7 @@ from kranz.readers.names import name_key
 # A complex trait is taken to be harder to lose than to gain; a tie goes to fewer origins.
 _GAIN_COST, _LOSS_COST = 1.0, 1.999
 # Tree programs give unresolved branches lengths of up to this share of the tree's depth.
-_UNRESOLVED = 1e-6
+_UNRESOLVED = 5e-5
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,91 @@
+"""One name for each plastid gene, from the many in use and from descriptions of products."""
+
+import re
+
+_FAMILY_GENE = re.compile(
+    r"(?i)(?:(?P<lettered>acc|atp|ccs|cem|chl|clp|inf|mat|ndh|pet|psa|psb|rbc|rpo)"
+    r"(?P<letter>c[12]|[a-z])|(?P<numbered>(?:rpl|rps|ycf)\d+))(?:[-_ ](?:\d|[ab]|ir[ab]|copy ?\d))?"
+)
+_SYNONYMS = {
+    "pafi": "ycf3",
+    "paf1": "ycf3",
+    "irf170": "ycf3",
+    "pafii": "ycf4",
+    "paf2": "ycf4",
+    "pbf1": "psbN",
+    "clpp1": "clpP",
+    "lhba": "psbZ",
+    "ycf9": "psbZ",
+    "ycf5": "ccsA",
+    "ycf6": "petN",
+    "ycf7": "petL",
+    "ycf8": "psbT",
+    "ycf10": "cemA",
+    "ycf14": "matK",
+    "tic214": "ycf1",
+}
+_NDH, _ATP = r"(?:nadh|nad\(p\)h).*\b", r"atp ?(?:synth)?ase.*\b"
+# The first pattern that a product's description has. \1 is the pattern's group.
+_PRODUCTS = (
+    (r"(?:ribulose|rubisco).*large", "rbcL"),
+    (r"maturase", "matK"),
+    (r"ribosomal (?:subunit )?protein ([ls]\d+)\b", r"rp\1"),
+    (r"rna polymerase.*(?:beta(?:''|\"|' ')|b'')", "rpoC2"),
+    (r"rna polymerase.*beta'", "rpoC1"),
+    (r"rna polymerase.*beta", "rpoB"),
+    (r"rna polymerase.*alpha", "rpoA"),
+    *((rf"{_NDH}(?:subunit|chain) {n}$", f"ndh{gene}") for n, gene in enumerate("ABCDFG", 1)),
+    (rf"{_NDH}(?:subunit|chain) 4l$", "ndhE"),
+    (rf"{_NDH}(?:subunit|chain) 7$", "ndhH"),
+    (rf"{_NDH}subunit ([a-k])$", r"ndh\1"),
+    (rf"{_ATP}alpha", "atpA"),
+    (rf"{_ATP}beta", "atpB"),
+    (rf"{_ATP}epsilon", "atpE"),
+    (rf"{_ATP}subunit (?:i|b)$", "atpF"),
+    (rf"{_ATP}subunit (?:iii|c)$", "atpH"),
+    (rf"{_ATP}subunit (?:iv|a)$", "atpI"),
+    (r"p700.*\ba1\b", "psaA"),
+    (r"p700.*\ba2\b", "psaB"),
+    (r"photosystem i (?:subunit vii$|iron-sulfur)", "psaC"),
+    (r"photosystem i .*subunit viii$", "psaI"),
+    (r"photosystem i .*subunit ix$", "psaJ"),
+    (r"photosystem ii.*\bd1\b", "psbA"),
+    (r"photosystem ii.*\bd2\b", "psbD"),
+    (r"photosystem ii.*(?:cp47|47 ?kda)", "psbB"),
+    (r"photosystem ii.*(?:cp43|4[34] ?kda)", "psbC"),
+    (r"photosystem ii protein v$|b-?559.*alpha", "psbE"),
+    (r"photosystem ii protein vi$|b-?559.*beta", "psbF"),
+    (r"photosystem ii .*phosphoprotein", "psbH"),
+    (r"photosystem ii .*protein ([h-ntz])$", r"psb\1"),
+    (r"cytochrome f$", "petA"),
+    (r"cytochrome b6$", "petB"),
+    (r"cytochrome b6.*subunit (?:iv|4)$", "petD"),
+    (r"cytochrome b6.*subunit (?:v|5)$", "petG"),
+    (r"cytochrome b6.*subunit (?:vi|6)$", "petL"),
+    (r"cytochrome b6.*subunit (?:viii|8)$", "petN"),
+    (r"cytochrome c .*(?:biogenesis|heme attachment)", "ccsA"),
+    (r"envelope membrane", "cemA"),
+    (r"clp.*proteolytic", "clpP"),
+    (r"initiation factor (?:if-?)?1$", "infA"),
+    (r"acetyl-coa carboxylase.*beta", "accD"),
+    (r"\b(?:ycf|chloroplast rf)(\d+)\b", r"ycf\1"),
+)
+
+
+def plastid_gene(name: str) -> str | None:
+    """The usual name of a plastid gene, or None if `name` is not that of one."""
+    name = name.strip().lower()
+    if found := _FAMILY_GENE.fullmatch(name):
+        name = found["numbered"] or found["lettered"] + found["letter"].upper()
+    return _SYNONYMS.get(name, name if found else None)
+
+
+def gene_of_product(product: str) -> str | None:
+    """The plastid gene that a `/product` describes."""
+    product = " ".join(product.lower().split())
+    if named := plastid_gene(product.removesuffix(" protein")):
+        return named
+    for pattern, gene in _PRODUCTS:
+        if found := re.search(pattern, product):
+            return plastid_gene(found.expand(gene))
+    return None

@@ -1,0 +1,78 @@
+"""Unaligned proteins and coding DNA, as the genes of species."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kranz.errors import InputError
+from kranz.readers.codons import is_nucleotide, reverse_complement, translate_text
+from kranz.readers.gene_names import plastid_gene
+from kranz.readers.records import Coding, Record
+from kranz.readers.sequences import SequenceFile, read_sequences
+
+_LONGEST_GENE = 30_000
+_LEAST_OPEN_SHARE = 0.5
+
+
+def reading_frames(bases: str) -> Iterator[tuple[str, str]]:
+    """The description and bases of each of the six frames."""
+    for strand, text in (("forward", bases), ("reverse", reverse_complement(bases))):
+        for start in range(3):
+            yield f"{strand} frame {start + 1}", text[start:]
+
+
+def read_unaligned(file: SequenceFile) -> Iterator[Record]:
+    """A file holds one gene of many species or, if its headers are genes, one species' genes."""
+    try:
+        sequences = read_sequences(file.path, distinct=False)
+    except InputError as error:
+        yield Record(file.path, "", "", (), fault=str(error))
+        return
+    rows = [row.replace("-", "") for row in sequences.rows]
+    genes = [_gene_in_header(name) for name in sequences.names]
+    if 2 * sum(map(bool, genes)) > len(genes) and len(set(genes)) > 1:
+        copies = zip(genes, sequences.names, rows, strict=True)
+        found = [copy for gene, name, row in copies for copy in _readings(Coding(gene, name), row)]
+        yield Record(file.path, "", file.gene, tuple(found))
+        return
+    gene = Coding(plastid_gene(file.gene) or file.gene, file.gene)
+    seen: set[str] = set()
+    for name, row in zip(sequences.names, rows, strict=True):
+        if len(row) > _LONGEST_GENE and is_nucleotide(row.encode()):
+            fault = f"{len(row):,} bases with no annotation; give its GenBank or EMBL record"
+            yield Record(file.path, name, "", (), fault=fault)
+        else:
+            repeated = gene.noting("the file repeats this name") if name in seen else gene
+            yield Record(file.path, "", name, _readings(repeated, row))
+        seen.add(name)
+
+
+def _gene_in_header(header: str) -> str:
+    tagged = re.search(r"\[gene=([^\]]+)\]", header)
+    return (plastid_gene(tagged[1]) or tagged[1]) if tagged else plastid_gene(header) or ""
+
+
+def _readings(coding: Coding, row: str) -> tuple[Coding, ...]:
+    """The protein or, for DNA that is not plainly a whole gene, each that it may code for."""
+    if not row.strip("X*"):
+        return (replace(coding, fault="it has no residues"),)
+    if not is_nucleotide(row.encode()):
+        protein = row.rstrip("*")
+        coding = coding.noting("stops within it became X") if "*" in protein else coding
+        return (replace(coding, protein=protein.replace("*", "X")),)
+    whole, partial = [], []
+    for frame, bases in reading_frames(row.replace("U", "T")):
+        protein = translate_text(bases).removesuffix("*")
+        if protein and "*" not in protein:
+            whole.append(
+                replace(coding, location=frame, protein=protein, codons=bases[: 3 * len(protein)])
+            )
+            if frame == "forward frame 1" and protein[0] == "M":
+                return (whole[0],)
+        elif found := max(re.finditer(r"M[^*]*", protein), key=lambda m: len(m[0]), default=None):
+            if len(found[0]) >= _LEAST_OPEN_SHARE * len(protein):
+                codons = bases[3 * found.start() : 3 * found.end()]
+                opened = replace(coding, location=frame, protein=found[0], codons=codons)
+                partial.append(opened.noting("its longest open reading frame"))
+    partial.sort(key=lambda reading: -len(reading.protein))
+    return (*whole, *partial) or (replace(coding, fault="stop codons in every reading frame"),)

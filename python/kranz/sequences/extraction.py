@@ -1,0 +1,259 @@
+"""From records to one protein for each species and gene, with the reason for every choice."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from kranz.readers.names import name_key
+from kranz.readers.records import Coding, Record
+from kranz.readers.sequences import gene_name
+from kranz.runtime import Progress, Runtime
+from kranz.sequences.pairwise import MAX_RESIDUES, match_to, words
+
+_NAMING_SHARE = 0.3
+"""An unnamed CDS takes a gene's name if they share this much of the longer one's words."""
+_WORD_COST = 0.1
+"""A word counts for a copy if more than this share of the other species have it."""
+_WITNESSES = 5
+
+
+class Entry(NamedTuple):
+    """A row of `extraction.csv`."""
+
+    species: str | None
+    gene: str | None
+    status: str
+    reason: str
+    residues: int | None = None
+    annotated_as: str | None = None
+    location: str | None = None
+    accession: str | None = None
+    file: str | None = None
+
+
+@dataclass(frozen=True)
+class Extraction:
+    species: tuple[str, ...]
+    genes: Mapping[str, Mapping[str, Coding]]
+    """Gene, then species, both in order of name."""
+    entries: tuple[Entry, ...]
+
+
+class _Copy(NamedTuple):
+    species: str
+    record: Record
+    coding: Coding
+
+    def entry(self, status: str, *reasons: str) -> Entry:
+        coding, record = self.coding, self.record
+        return Entry(
+            self.species,
+            coding.gene or None,
+            status,
+            "; ".join(filter(None, (*reasons, *coding.notes))),
+            len(coding.protein) or None,
+            coding.label or None,
+            coding.location or None,
+            record.accession or None,
+            record.path.name,
+        )
+
+
+def name_records(records: Sequence[Record], known: Collection[str] = ()) -> list[str]:
+    """Each record's species: its organism, or whichever of its other names is in `known`.
+
+    Records of one organism are one species if they hold different genes. Otherwise they are
+    different plants, and their accessions tell them apart.
+    """
+    spelling = {name_key(name): name for name in known}
+    per_file = Counter(record.path for record in records)
+    names = []
+    for record in records:
+        stem = gene_name(record.path) if per_file[record.path] == 1 else ""
+        name = record.organism or stem or record.accession
+        others = [f"{name} {record.accession}", record.accession, record.accession.split(".")[0]]
+        others += [name, stem, " ".join(name.split()[:2])]
+        choices = [key for key in map(name_key, others if record.accession else [name]) if key]
+        listed = next((spelling[key] for key in choices if key in spelling), None)
+        names.append(listed or name)
+    for name in sorted(names):
+        spelling.setdefault(name_key(name), name)
+    names = [spelling[name_key(name)] for name in names]
+    holders = defaultdict(set)
+    for name, record in zip(names, records, strict=True):
+        for gene in {coding.gene for coding in record.genes if coding.gene} or {""}:
+            holders[name, gene].add(record.accession)
+    shared = {name for (name, _), accessions in holders.items() if len(accessions - {""}) > 1}
+    return [
+        f"{name} {record.accession}".strip() if name in shared else name
+        for name, record in zip(names, records, strict=True)
+    ]
+
+
+def extract(records: Sequence[Record], known: Collection[str], runtime: Runtime) -> Extraction:
+    """Choose one copy of each gene for each species."""
+    entries = [
+        Entry(None, None, "unreadable", r.fault, accession=r.accession or None, file=r.path.name)
+        for r in records
+        if r.fault
+    ]
+    readable = [record for record in records if not record.fault]
+    copies = []
+    for name, record in zip(name_records(readable, known), readable, strict=True):
+        copies += [_Copy(name, record, _within_limit(coding)) for coding in record.genes]
+        if not record.genes:
+            entries.append(_Copy(name, record, Coding("", "")).entry("unreadable", "it has no CDS"))
+    copies.sort(key=lambda copy: (copy.species, copy.record.accession, copy.record.path.name))
+    species = sorted({copy.species for copy in copies})
+    by_gene: dict[str, list[_Copy]] = defaultdict(list)
+    for copy in _name_by_likeness(_in_one_case(copies)):
+        if copy.coding.gene:
+            by_gene[copy.coding.gene].append(copy)
+        else:
+            reason = copy.coding.fault or "it has no gene name, and is like no gene that is missing"
+            entries.append(copy.entry("omitted", reason))
+    genes = {}
+    for done, gene in enumerate(sorted(by_gene)):
+        runtime.report(Progress("Choosing copies", done, len(by_gene), gene))
+        kept, omitted = _choose(by_gene[gene], runtime)
+        runtime.raise_if_stopped()
+        if len(kept) == 1 < len(species):
+            omitted.append(kept.pop()[0].entry("omitted", "no other species has this gene"))
+        entries += omitted + [copy.entry("kept", reason) for copy, reason in kept]
+        if kept:
+            genes[gene] = {copy.species: copy.coding for copy, _ in kept}
+            absent = set(species) - {copy.species for copy in by_gene[gene]}
+            entries += [Entry(name, gene, "absent", "not in the input") for name in absent]
+    entries.sort(key=lambda entry: (entry.species or "", entry.gene or "~", entry.status))
+    used = {name for holders in genes.values() for name in holders}
+    return Extraction(tuple(sorted(used)), genes, tuple(entries))
+
+
+def _within_limit(coding: Coding) -> Coding:
+    if len(coding.protein) <= MAX_RESIDUES:
+        return coding
+    return replace(coding, fault=f"it is longer than the limit of {MAX_RESIDUES:,} residues")
+
+
+def _in_one_case(copies: list[_Copy]) -> list[_Copy]:
+    """Names that differ in case or spacing are one gene, spelled as most copies spell it."""
+    spelling: dict[str, str] = {}
+    uses = Counter(copy.coding.gene for copy in copies)
+    usual = {
+        gene: spelling.setdefault(re.sub(r"\s", "", gene.casefold()), gene)
+        for gene, _ in uses.most_common()
+    }
+    return [
+        copy
+        if usual[copy.coding.gene] == copy.coding.gene
+        else copy._replace(coding=replace(copy.coding, gene=usual[copy.coding.gene]))
+        for copy in copies
+    ]
+
+
+def _name_by_likeness(copies: list[_Copy]) -> list[_Copy]:
+    """Give a CDS with no name, or one that no other species uses, that of a gene that it is like.
+
+    Only genes that its species otherwise lacks are tried.
+    """
+    holders: dict[str, dict[str, str]] = defaultdict(dict)
+    for species, _, coding in copies:
+        if coding.gene and not coding.fault:
+            holders[coding.gene].setdefault(species, coding.protein)
+    least = min(2, max(map(len, holders.values()), default=0))
+    examples = {
+        gene: [set(words(protein).tolist()) for protein in list(proteins.values())[:_WITNESSES]]
+        for gene, proteins in sorted(holders.items())
+        if len(proteins) >= least
+    }
+
+    def named(copy: _Copy) -> _Copy:
+        if copy.coding.fault or copy.coding.gene in examples:
+            return copy
+        own = set(words(copy.coding.protein).tolist())
+        share, gene = max(
+            (
+                (len(own & other) / max(len(own), len(other), 1), gene)
+                for gene, others in examples.items()
+                if copy.species not in holders[gene]
+                for other in others
+            ),
+            default=(0, ""),
+        )
+        if share < _NAMING_SHARE:
+            return copy
+        coding = replace(copy.coding, gene=gene).noting("named by its likeness to other species")
+        return copy._replace(coding=coding)
+
+    return [named(copy) for copy in copies]
+
+
+def _choose(copies: list[_Copy], runtime: Runtime) -> tuple[list[tuple[_Copy, str]], list[Entry]]:
+    """One gene's kept copies with their reasons, and the entries of the others."""
+    omitted = [copy.entry("omitted", copy.coding.fault) for copy in copies if copy.coding.fault]
+    by_species: dict[str, list[_Copy]] = defaultdict(list)
+    for copy in copies:
+        if not copy.coding.fault:
+            by_species[copy.species].append(copy)
+    if not by_species:
+        return [], omitted
+    agreement = _agreement(by_species)
+    kept = []
+    for species, own in by_species.items():
+        best = max(own, key=lambda copy: agreement[species, copy.coding.protein])
+        differ = False
+        for copy in own:
+            if copy is not best:
+                same = copy.coding.protein == best.coding.protein
+                differ |= not same
+                reason = "identical to the kept copy" if same else "the kept copy agrees better"
+                omitted.append(copy.entry("omitted", reason + " with other species" * (not same)))
+        kept.append((best, "of differing copies, it agrees best with other species" * differ))
+    unrelated = _unrelated([copy for copy, _ in kept], agreement, runtime)
+    for copy in unrelated.values():
+        omitted.append(copy.entry("omitted", "it is not like this gene in the other species"))
+    return [pair for pair in kept if pair[0].species not in unrelated], omitted
+
+
+def _agreement(by_species: Mapping[str, list[_Copy]]) -> dict[tuple[str, str], tuple[float, ...]]:
+    """How well each protein's words agree with other species; then its start, then its length."""
+    proteins = {copy.coding.protein for own in by_species.values() for copy in own}
+    vocabulary = {protein: np.unique(words(protein)) for protein in proteins}
+    # A species votes with its first copy, which for DNA is its likeliest reading frame.
+    votes = {species: vocabulary[own[0].coding.protein] for species, own in by_species.items()}
+    counts = np.zeros(32**4, np.int32)
+    for vote in votes.values():
+        counts[vote] += 1
+    scores = {}
+    for species, own in by_species.items():
+        counts[votes[species]] -= 1
+        for protein in {copy.coding.protein for copy in own}:
+            shares = counts[vocabulary[protein]] / max(len(votes) - 1, 1)
+            agreement = float((shares - _WORD_COST).sum()) if shares.any() else -np.inf
+            scores[species, protein] = (agreement, protein[0] == "M", len(protein))
+        counts[votes[species]] += 1
+    return scores
+
+
+def _unrelated(
+    kept: list[_Copy], agreement: Mapping[tuple[str, str], tuple[float, ...]], runtime: Runtime
+) -> dict[str, _Copy]:
+    """The few copies, if any, that align to none of the most typical ones better than chance."""
+    ranked = sorted(kept, key=lambda copy: agreement[copy.species, copy.coding.protein])[::-1]
+    typical = set(words(ranked[0].coding.protein).tolist())
+    suspects = {}
+    for copy in ranked[1:]:
+        own = words(copy.coding.protein).tolist()
+        if 2 * len(typical.intersection(own)) <= len(own):
+            suspects[copy.species] = copy
+    for witness in ranked[:_WITNESSES]:
+        if witness.species not in suspects:
+            queries = [copy.coding.protein for copy in suspects.values()]
+            matches = match_to(witness.coding.protein, queries, runtime.stop)
+            pairs = zip(suspects.items(), matches, strict=True)
+            suspects = dict(item for item, match in pairs if not match.related)
+    return suspects if 2 * len(suspects) < len(kept) else {}

@@ -1,0 +1,133 @@
+"""Maximum-likelihood trees, from outside programs."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from kranz.errors import InputError
+from kranz.readers.data import Tree
+from kranz.readers.sequences import format_fasta
+from kranz.readers.trees import parse_tree
+from kranz.runtime import Progress, Runtime
+from kranz.sequences.phylogeny import assemble, children_of
+from kranz.sequences.programs import find_program, run_program
+from kranz.sequences.settings import PrepareSettings
+
+LEAST_SEQUENCES = 4
+_INPUT = "markers.fasta"
+_RAXML_NAMES = ("raxmlHPC", "raxmlHPC-PTHREADS-SSE3", "raxmlHPC-PTHREADS", "raxmlHPC-SSE3")
+
+
+@dataclass(frozen=True)
+class TreeProgram:
+    name: str
+    title: str
+    path: str
+
+
+@dataclass(frozen=True)
+class _Job:
+    arguments: str
+    output: str | None
+    """The file that holds the tree, unless it is printed."""
+    support: str
+    support_scale: float = 100
+
+
+def find_tree_program(name: str) -> TreeProgram | None:
+    """None if the default program has no wheel for this platform and is not on PATH."""
+    if name == "raxml":
+        return TreeProgram(name, "RAxML", find_program("RAxML", _RAXML_NAMES, "--tree-program"))
+    if name == "iqtree":
+        names = ("iqtree3", "iqtree2", "iqtree")
+        return TreeProgram(name, "IQ-TREE", find_program("IQ-TREE", names, "--tree-program"))
+    path = _bundled_veryfasttree() or shutil.which("VeryFastTree") or shutil.which("veryfasttree")
+    return TreeProgram(name, "VeryFastTree", path) if path else None
+
+
+def _bundled_veryfasttree() -> str | None:
+    """The wheel's build for any x86-64 processor, so that every machine gives the same tree."""
+    try:
+        package = distribution("veryfasttree")
+    except PackageNotFoundError:
+        return None
+    folder = Path(str(package.locate_file("veryfasttree/bin")))
+    return next(map(str, folder.glob("VeryFastTree-sse2*")), None)
+
+
+def _plan(program: TreeProgram, dna: bool, settings: PrepareSettings) -> _Job:
+    seed, replicates = settings.seed % (2**31 - 2) + 1, settings.bootstraps
+    if program.name == "raxml":
+        model = "GTRGAMMA" if dna else "PROTGAMMALG"
+        return _Job(
+            f"-f a -m {model} -p {seed} -x {seed} -N {replicates} -s {_INPUT} -n run -T 2",
+            "RAxML_bipartitions.run",
+            f"{replicates:,} rapid bootstrap replicates",
+        )
+    if program.name == "iqtree":
+        model = "-st DNA -m GTR+G" if dna else "-st AA -m LG+G"
+        # IQ-TREE's ultrafast bootstrap needs 1,000 replicates.
+        flag, kind = ("-bb", "ultrafast") if replicates >= 1000 else ("-b", "standard")
+        return _Job(
+            f"-s {_INPUT} {model} {flag} {replicates} -seed {seed} -nt 1 -pre run",
+            "run.treefile",
+            f"{replicates:,} {kind} bootstrap replicates",
+        )
+    # VeryFastTree 4.0.4 skips the likelihood search on one thread, and part of it at the higher
+    # thread levels. Two threads at level 0 give FastTree's tree.
+    model = "-nt -gtr" if dna else "-lg"
+    arguments = f"{model} -gamma -double-precision -seed {seed} -threads 2 -threads-level 0"
+    return _Job(
+        f"{arguments} {_INPUT}", None, "local Shimodaira-Hasegawa tests on 1,000 resamples", 1
+    )
+
+
+def likelihood_tree(
+    program: TreeProgram,
+    species: Sequence[str],
+    rows: Sequence[str],
+    dna: bool,
+    settings: PrepareSettings,
+    runtime: Runtime,
+) -> tuple[Tree, str]:
+    """An unrooted tree of at least `LEAST_SEQUENCES` distinct rows, and what its support is."""
+    twins: dict[str, list[str]] = {}
+    for name, row in zip(species, rows, strict=True):
+        twins.setdefault(row, []).append(name)
+    # The programs see plain names of ours, never the user's.
+    groups = {f"s{number}": names for number, names in enumerate(twins.values())}
+    job = _plan(program, dna, settings)
+    with TemporaryDirectory(prefix="kranz-") as name:
+        folder = Path(name)
+        (folder / _INPUT).write_text(format_fasta(groups, twins))
+        printed = run_program(
+            [program.path, *job.arguments.split()],
+            folder,
+            runtime.stop,
+            lambda line: runtime.report(Progress("Building the tree", note=line[:60])),
+        )
+        try:
+            text = (folder / job.output).read_text() if job.output else printed
+            tree = parse_tree(text, job.support_scale)
+        except (OSError, ValueError):
+            said = " ".join(printed.split())[-200:]
+            raise InputError(f"{program.title} gave no tree: {said}") from None
+    return _with_species(tree, groups), job.support
+
+
+def _with_species(tree: Tree, groups: dict[str, list[str]]) -> Tree:
+    """Hang each tip's species from it on branches of no length."""
+    children, names = children_of(tree), [""] * len(tree.names)
+    for tip in tree.tips:
+        group = groups[tree.names[tip]]
+        children[tip] = list(range(len(names), len(names) + len(group)))
+        children += [[] for _ in group]
+        names += group
+    added = np.zeros(len(names) - len(tree.names))
+    lengths, support = np.append(tree.lengths, added), np.append(tree.support, added + np.nan)
+    return assemble(0, children, names, lengths, support)

@@ -1,0 +1,249 @@
+"""From records and unaligned sequences to alignments and a tree."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kranz._core import Stop
+from kranz.errors import InputError
+from kranz.readers.codons import GAP, encode
+from kranz.readers.data import Tree
+from kranz.readers.gene_names import plastid_gene
+from kranz.readers.names import list_names, list_unmatched, match_names, name_key
+from kranz.readers.records import Coding, Record, read_records
+from kranz.readers.sequences import MAX_SEQUENCES, RECORD_FORMATS, Alignment, SequenceFile
+from kranz.readers.unaligned import read_unaligned
+from kranz.runtime import Progress, Runtime
+from kranz.sequences.aligners import Aligner, align, find_aligner
+from kranz.sequences.distances import distance_tree
+from kranz.sequences.extraction import Entry, Extraction, extract
+from kranz.sequences.likelihood_trees import (
+    LEAST_SEQUENCES,
+    TreeProgram,
+    find_tree_program,
+    likelihood_tree,
+)
+from kranz.sequences.phylogeny import ladderise, root_midway, root_on
+from kranz.sequences.settings import PAPER_MARKERS, PrepareSettings
+
+
+@dataclass(frozen=True)
+class Phylogeny:
+    tree: Tree
+    markers: tuple[str, ...]
+    columns: int
+    program: str | None
+    """None for a distance tree."""
+    dna: bool
+    support: str
+    outgroup: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    species: tuple[str, ...]
+    alignments: tuple[Alignment, ...]
+    extraction: pl.DataFrame
+    aligner: str
+    phylogeny: Phylogeny | None
+    cautions: tuple[str, ...]
+
+    @property
+    def tree(self) -> Tree | None:
+        return self.phylogeny.tree if self.phylogeny else None
+
+
+def prepare(
+    files: Sequence[SequenceFile],
+    settings: PrepareSettings,
+    runtime: Runtime,
+    known_species: Collection[str] = (),
+) -> Prepared:
+    """Extract, align and build a tree.
+
+    A record whose accession, file or binomial is among `known_species` goes by that name.
+    """
+    runtime = replace(runtime, cluster=None)
+    # Everything that can be refused is, before the slow work.
+    aligner = find_aligner(settings.aligner, runtime.stop)
+    by_likelihood = settings.tree_program not in ("distance", "none")
+    program = find_tree_program(settings.tree_program) if by_likelihood else None
+    extraction = extract(_read(files, runtime), known_species, runtime)
+    _check_extraction(extraction)
+    markers = _find_markers(settings.markers, extraction)
+    outgroup = _find_outgroup(settings.outgroup, extraction.species)
+
+    alignments: dict[str, Alignment] = {}
+    phylogeny, cautions = None, []
+    # The longest genes go first, so that no thread is left with one at the end.
+    sizes = {
+        gene: max(len(c.protein) for c in by.values()) for gene, by in extraction.genes.items()
+    }
+    tasks = [(gene, extraction.genes[gene]) for gene in sorted(sizes, key=lambda g: -sizes[g])]
+    for (gene, _), alignment in runtime.map(partial(_align_gene, aligner), tasks):
+        alignments[gene] = alignment
+        runtime.report(Progress("Aligning", len(alignments), len(tasks), gene))
+    runtime.raise_if_stopped()
+    if by_likelihood and program is None:
+        cautions.append(
+            "VeryFastTree is not installed, so the tree is a rough one from distances. For "
+            "maximum likelihood, put it on PATH or use --tree-program iqtree or raxml."
+        )
+    if settings.tree_program != "none":
+        marked = [alignments[gene] for gene in markers]
+        phylogeny = _build_tree(marked, extraction, program, outgroup, settings, runtime, cautions)
+    return Prepared(
+        extraction.species,
+        tuple(alignments[gene] for gene in extraction.genes),
+        _tabulate(extraction.entries, alignments),
+        aligner.title,
+        phylogeny,
+        tuple(cautions),
+    )
+
+
+def _read(files: Sequence[SequenceFile], runtime: Runtime) -> list[Record]:
+    records = []
+    for done, file in enumerate(files):
+        runtime.report(Progress("Reading", done, len(files), file.path.name))
+        annotated = file.format in RECORD_FORMATS
+        for record in read_records(file.path, file.format) if annotated else read_unaligned(file):
+            runtime.raise_if_stopped()
+            records.append(replace(record, bases=""))
+    return records
+
+
+def _check_extraction(extraction: Extraction) -> None:
+    if len(extraction.species) > MAX_SEQUENCES:
+        raise InputError(
+            f"There are {len(extraction.species):,} species; the limit is {MAX_SEQUENCES:,}."
+        )
+    if not extraction.genes:
+        causes = [
+            f"{' '.join(filter(None, (entry.file, entry.accession)))}: {entry.reason.rstrip('.')}"
+            for entry in extraction.entries
+        ]
+        raise InputError(f"Found no gene to align. {list_names([*dict.fromkeys(causes)], 3)}.")
+
+
+def _split_commas(values: Sequence[str]) -> list[str]:
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+def _find_markers(asked: Sequence[str], extraction: Extraction) -> list[str]:
+    """The genes asked for; else those of the paper's that exist; else the nine best covered."""
+    genes = list(extraction.genes)
+    wanted = [plastid_gene(gene) or gene for gene in _split_commas(asked)]
+    found = match_names(wanted or PAPER_MARKERS, genes)
+    if unknown := [gene for gene, index in zip(wanted, found, strict=False) if index is None]:
+        raise InputError(f"--markers: no species has {list_unmatched(unknown, genes)}.")
+    markers = [genes[index] for index in dict.fromkeys(found) if index is not None]
+    ranked = sorted(genes, key=lambda gene: -len(extraction.genes[gene]))
+    return markers or ranked[: len(PAPER_MARKERS)]
+
+
+def _find_outgroup(asked: Sequence[str], species: Sequence[str]) -> tuple[str, ...]:
+    """Each name is a species', or whole words of just one's."""
+    found = []
+    for name in asked:
+        exact = [one for one in species if name_key(one) == name_key(name)]
+        part = f" {' '.join(name.replace('_', ' ').casefold().split())} "
+        fits = exact or [one for one in species if part in f" {one.replace('_', ' ').casefold()} "]
+        if not fits:
+            raise InputError(f"--outgroup: there is no species {list_unmatched([name], species)}.")
+        if len(fits) > 1:
+            raise InputError(f"--outgroup: {name} could be any of {list_names(fits)}.")
+        found += fits
+    if len(set(found)) == len(species) > 1:
+        raise InputError("--outgroup names every species, which leaves no ingroup.")
+    return tuple(dict.fromkeys(found))
+
+
+def _align_gene(aligner: Aligner, task: tuple[str, Mapping[str, Coding]], stop: Stop) -> Alignment:
+    gene, copies = task
+    residues = align(aligner, [coding.protein for coding in copies.values()], stop)
+    return Alignment(gene, tuple(copies), residues)
+
+
+def _concatenate(
+    markers: Sequence[Alignment], extraction: Extraction, species: Sequence[str], dna: bool
+) -> NDArray[np.uint8]:
+    """The markers side by side, as codons if `dna`, without columns that only gaps fill."""
+    row_of = {name: row for row, name in enumerate(species)}
+    blocks = []
+    for marker in markers:
+        width = 3 if dna else 1
+        block = np.full((len(species), marker.residues.shape[1] * width), GAP, np.uint8)
+        for name, residues in zip(marker.names, marker.residues, strict=True):
+            coding = extraction.genes[marker.gene][name]
+            if letters := coding.codons if dna else coding.protein:
+                block[row_of[name], np.repeat(residues != GAP, width)] = encode(letters)
+        blocks.append(block)
+    cells = np.hstack(blocks)
+    cells[~np.isin(cells, encode("ACGT" if dna else "ACDEFGHIKLMNPQRSTVWY"))] = GAP
+    return cells[:, (cells != GAP).any(axis=0)]
+
+
+def _build_tree(
+    markers: Sequence[Alignment],
+    extraction: Extraction,
+    program: TreeProgram | None,
+    outgroup: tuple[str, ...],
+    settings: PrepareSettings,
+    runtime: Runtime,
+    cautions: list[str],
+) -> Phylogeny | None:
+    species = sorted({name for marker in markers for name in marker.names})
+    if left_out := sorted(set(extraction.species) - set(species)):
+        cautions.append(f"Not on the tree, as they have no marker gene: {list_names(left_out)}.")
+    if len(species) < 2:
+        cautions.append("There is no tree, as it takes at least two species.")
+        return None
+    copies = [pair for marker in markers for pair in extraction.genes[marker.gene].items()]
+    with_codons = [name for name, coding in copies if coding.codons]
+    dna = set(with_codons) == set(species) and len(with_codons) > 0.9 * len(copies)
+    cells = _concatenate(markers, extraction, species, dna)
+    rows = [row.tobytes().decode() for row in cells]
+    runtime.report(Progress("Building the tree"))
+    if program and len(set(rows)) < LEAST_SEQUENCES:
+        cautions.append("Fewer than four species differ, so the tree is from distances.")
+        program = None
+    if program:
+        tree, support = likelihood_tree(program, species, rows, dna, settings, runtime)
+    else:
+        tree, support = distance_tree(species, [(species, cells)], runtime), ""
+    outgroup = tuple(name for name in outgroup if name in species)
+    tree, exact = root_on(tree, outgroup) if outgroup else (root_midway(tree), True)
+    if not exact:
+        cautions.append("The outgroup is not one clade; the root is on the branch that fits best.")
+    genes = tuple(marker.gene for marker in markers)
+    title = program.title if program else None
+    return Phylogeny(ladderise(tree), genes, cells.shape[1], title, dna, support, outgroup)
+
+
+def _tabulate(entries: Sequence[Entry], alignments: Mapping[str, Alignment]) -> pl.DataFrame:
+    """The entries, with a note on each protein that starts before or after most others."""
+    shifts = {}
+    for gene, alignment in alignments.items():
+        filled = alignment.residues != GAP
+        starts = filled.argmax(axis=1)
+        usual = np.bincount(starts).argmax()
+        if 2 * (starts == usual).sum() > len(starts):
+            skipped = np.cumsum(filled[starts == usual][0])
+            for row in np.flatnonzero(starts != usual):
+                early, late = filled[row, :usual].sum(), skipped[max(starts[row] - 1, 0)]
+                shift = f"{early} earlier" if early else f"{late} later"
+                shifts[alignment.names[row], gene] = f"its start is {shift} than in most species"
+    rows = []
+    for entry in entries:
+        if entry.status == "kept":
+            shift = shifts.get((entry.species or "", entry.gene or ""), "")
+            reason = "; ".join(filter(None, (entry.reason, shift))) or "as annotated"
+            entry = entry._replace(reason=reason)
+        rows.append(entry)
+    schema = {name: pl.Int64 if name == "residues" else pl.String for name in Entry._fields}
+    return pl.DataFrame(rows, schema, orient="row")
