@@ -18,3 +18,9 @@ class Options(PrepareSettings):
     labels: Path | None = setting(
         None, "A table of each species' class, to find the trait's origins on the tree."
     )
+    class_column: str | None = setting(
+        None, "The label table's column of classes.", metavar="COLUMN", advanced=True
+    )
+    trait_class: str | None = setting(
+        None, "The class that has the trait, if not C4 or the like.", metavar="NAME", advanced=True
+    )

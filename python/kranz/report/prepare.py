@@ -1,0 +1,222 @@
+"""What `kranz prepare` found, as a report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kranz.readers.codons import GAP, UNKNOWN_RESIDUE
+from kranz.readers.data import Tree
+from kranz.readers.labels import Labels
+from kranz.readers.names import list_names
+from kranz.readers.sequences import Alignment, format_fasta
+from kranz.readers.trees import format_newick
+from kranz.report.model import Attachment, Plot, Report, Table
+from kranz.report.prepare_genes import ABSENT, KEPT, MOST_LABELS, OMITTED, SHORT, draw_genes
+from kranz.report.prepare_tree import tree_plot
+from kranz.report.wording import counted
+from kranz.sequences.phylogeny import find_origins
+from kranz.sequences.prepare import Phylogeny, Prepared
+
+_SHORT_SHARE = 0.8
+_CITATIONS = {
+    "Biopython": "Cock et al. 2009, Bioinformatics 25:1422 (Biopython)",
+    "Kalign": "Lassmann 2020, Bioinformatics 36:1928 (Kalign)",
+    "MUSCLE 3": "Edgar 2004, Nucleic Acids Research 32:1792 (MUSCLE)",
+    "MUSCLE 5": "Edgar 2022, Nature Communications 13:6968 (MUSCLE 5)",
+    "MAFFT": "Katoh and Standley 2013, Molecular Biology and Evolution 30:772 (MAFFT)",
+    "VeryFastTree": "Piñeiro et al. 2020, Bioinformatics 36:4658 (VeryFastTree)",
+    "RAxML": "Stamatakis 2014, Bioinformatics 30:1312 (RAxML)",
+    "IQ-TREE": "Minh et al. 2020, Molecular Biology and Evolution 37:1530 (IQ-TREE)",
+    "neighbour-joining": "Saitou and Nei 1987, Molecular Biology and Evolution 4:406",
+}
+
+
+def describe(prepared: Prepared, labels: Labels | None = None, notes: Sequence[str] = ()) -> Report:
+    """With `labels`, whose species are spelled as in `prepared`, origins are found too."""
+    methods = _methods(prepared)
+    report = Report(
+        title="Alignments and a tree" if prepared.tree else "Alignments",
+        findings=_findings(prepared),
+        cautions=(*_cautions(prepared), *prepared.cautions, *notes),
+        methods=methods,
+        citations=tuple(text for name, text in _CITATIONS.items() if name in methods),
+        tables=(
+            Table(
+                "extraction",
+                "Every choice and omission",
+                "Each copy of each gene: kept, omitted, absent or unreadable, and why.",
+                prepared.extraction,
+            ),
+            Table("alignments", "The alignments", "One row for each gene.", _summarise(prepared)),
+        ),
+        plots=(_gene_map(prepared),),
+        attachments=tuple(
+            Attachment(
+                f"alignments/{alignment.gene.replace('/', '_')}.fasta",
+                partial(_write_alignment, alignment),
+            )
+            for alignment in prepared.alignments
+        ),
+        facts={"species": len(prepared.species), "genes": len(prepared.alignments)},
+        result=prepared,
+    )
+    if (tree := prepared.tree) is None:
+        return report
+    newick = Attachment("tree.nwk", lambda path: path.write_text(format_newick(tree), "utf-8"))
+    plot = tree_plot(tree, labels.has_trait, labels.classes) if labels else tree_plot(tree)
+    report = replace(report, plots=(plot, *report.plots), attachments=(newick, *report.attachments))
+    return _with_origins(report, tree, labels) if labels else report
+
+
+def _write_alignment(alignment: Alignment, path: Path) -> None:
+    rows = map(alignment.row, range(len(alignment.names)))
+    path.write_text(format_fasta(alignment.names, rows), "utf-8", newline="\n")
+
+
+def _findings(prepared: Prepared) -> tuple[str, ...]:
+    table, species = prepared.extraction, len(prepared.species)
+    complete = sum(len(alignment.names) == species for alignment in prepared.alignments)
+    findings = [
+        f"Aligned {counted(len(prepared.alignments), 'gene')} of {species:,} species; "
+        f"{counted(complete, 'gene is', 'genes are')} in every species."
+    ]
+    if chosen := table["reason"].str.starts_with("of differing copies").sum():
+        findings.append(
+            f"Where a species' copies of a gene differ ({counted(int(chosen), 'case')}), the one "
+            "that agrees best with the other species was kept."
+        )
+    if found := prepared.phylogeny:
+        kind = "maximum-likelihood" if found.program else "distance"
+        support = found.tree.support[np.isfinite(found.tree.support)]
+        strong = f"; {(support >= 0.7).sum():,} of {len(support):,} branches have support of 70%"
+        findings.append(
+            f"Built a {kind} tree of {len(found.tree.tips):,} species from "
+            f"{counted(len(found.markers), 'gene')}, rooted {_rooting(found)}"
+            f"{strong + ' or more' if len(support) else ''}."
+        )
+    return tuple(findings)
+
+
+def _rooting(phylogeny: Phylogeny) -> str:
+    return f"on {list_names(phylogeny.outgroup)}" if phylogeny.outgroup else "at its midpoint"
+
+
+def _cautions(prepared: Prepared) -> list[str]:
+    table = prepared.extraction
+    cautions = []
+    unreadable = [
+        f"{' in '.join(filter(None, (accession, file)))} ({reason.rstrip('.')})"
+        for accession, file, reason in table.filter(status="unreadable")
+        .select("accession", "file", "reason")
+        .rows()
+    ]
+    if unreadable:
+        cautions.append(f"Could not use {list_names(unreadable)}.")
+    genes = [alignment.gene for alignment in prepared.alignments]
+    lost = (
+        table.filter(pl.col("gene").is_in(genes), status="omitted")
+        .join(table.filter(status="kept"), on=["species", "gene"], how="anti")
+        .select(pl.format("{} of {}", "gene", "species").unique().sort())
+        .to_series()
+    )
+    if len(lost):
+        cautions.append(
+            f"No usable copy of {list_names(lost.to_list(), 5)}; extraction.csv says why."
+        )
+    if prepared.phylogeny and not prepared.phylogeny.outgroup:
+        cautions.append("A midpoint root assumes equal rates; name an outgroup with --outgroup.")
+    return cautions
+
+
+def _methods(prepared: Prepared) -> str:
+    text = (
+        "Annotated coding sequences were read with Biopython and translated with their record's "
+        "genetic code, or table 11. Pseudogenes and copies with internal stops were left out. "
+        if prepared.extraction["accession"].is_not_null().any()
+        else ""
+    )
+    text += (
+        "Of differing copies of a gene, the one sharing most four-residue words with the other "
+        f"species was kept. Each gene's proteins were aligned with {prepared.aligner}."
+    )
+    if found := prepared.phylogeny:
+        data = (
+            f"the concatenated {'codon' if found.dna else 'protein'} alignments of "
+            f"{list_names(found.markers, 20)} ({found.columns:,} columns)"
+        )
+        model = "GTR+Gamma" if found.dna else "LG+Gamma"
+        if found.program == "VeryFastTree":
+            model += ", searched under the CAT approximation"
+        text += (
+            f" A maximum-likelihood tree ({model}) was inferred from {data} with {found.program}, "
+            f"with branch support from {found.support},"
+            if found.program
+            else f" A neighbour-joining tree was built from Poisson distances over {data},"
+        )
+        text += f" and rooted {_rooting(found)}."
+    return text
+
+
+def _summarise(prepared: Prepared) -> pl.DataFrame:
+    markers = prepared.phylogeny.markers if prepared.phylogeny else ()
+    rows = []
+    for alignment in prepared.alignments:
+        cells = alignment.residues
+        known = (cells != GAP) & (cells != UNKNOWN_RESIDUE)
+        variable = np.where(known, cells, 255).min(axis=0) < np.where(known, cells, 0).max(axis=0)
+        shares = float((cells == GAP).mean()), alignment.gene in markers
+        rows.append((alignment.gene, *cells.shape, int(variable.sum()), *shares))
+    columns = ["gene", "species", "columns", "variable_columns", "gap_share", "marker"]
+    return pl.DataFrame(rows, columns, orient="row")
+
+
+def _gene_map(prepared: Prepared) -> Plot:
+    row_of = {name: row for row, name in enumerate(prepared.species)}
+    column_of = {alignment.gene: column for column, alignment in enumerate(prepared.alignments)}
+    cells = np.full((len(row_of), len(column_of)), ABSENT, np.int8)
+    for name, gene in prepared.extraction.filter(status="omitted").select("species", "gene").rows():
+        if name in row_of and gene in column_of:
+            cells[row_of[name], column_of[gene]] = OMITTED
+    for column, alignment in enumerate(prepared.alignments):
+        lengths = (alignment.residues != GAP).sum(axis=1)
+        short = lengths < _SHORT_SHARE * np.median(lengths)
+        cells[[row_of[name] for name in alignment.names], column] = np.where(short, SHORT, KEPT)
+    rows, columns = (count * 0.125 if count <= MOST_LABELS else 7 for count in cells.shape)
+    return Plot(
+        "genes_by_species",
+        "Which species has which gene",
+        "extraction.csv gives the reason for each omission.",
+        partial(draw_genes, list(row_of), list(column_of), cells),
+        (max(columns + 2.2, 7), rows + 1.3),
+    )
+
+
+def _with_origins(report: Report, tree: Tree, labels: Labels) -> Report:
+    history = find_origins(tree, labels.has_trait)
+    count, (control, trait) = len(history.origins), labels.classes
+    rows = [
+        (name, trait, f"{trait} origin {number + 1}")
+        if number < count
+        else (name, control, f"{control} clade {number - count + 1}")
+        for name, number in sorted(history.lineages.items(), key=lambda item: item[::-1])
+    ]
+    table = Table(
+        "lineages",
+        "Lineages",
+        "Each species' lineage on the tree. kranz screen reads this file with --labels.",
+        pl.DataFrame(rows, ["species", "class", "lineage"], orient="row"),
+    )
+    losses = f" and was lost {counted(history.losses, 'time')}" if history.losses else ""
+    finding = f"On this tree {trait} has {counted(count, 'independent origin')}{losses}."
+    method = " Origins were placed by parsimony, with a loss costing just under two gains."
+    return replace(
+        report,
+        findings=(*report.findings, finding),
+        tables=(table, *report.tables),
+        methods=report.methods + method,
+        facts={**report.facts, "origins": count, "losses": history.losses},
+    )

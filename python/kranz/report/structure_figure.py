@@ -1,0 +1,119 @@
+"""Sites drawn on a structure's backbone, beside their measurements."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.report.style import BLUE, GREEN, GREY, SKY, VERMILION, panels, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Points = NDArray[np.float64]
+EXPOSED_SHARE, NEAR_ANGSTROMS = 0.2, 5.0
+_OTHER_CHAINS = "#B8B8B8"
+
+
+@dataclass(frozen=True)
+class Scene:
+    gene: str
+    chain: str
+    bonds: Points
+    """Bonds by ends by axes, between alpha carbons."""
+    in_gene: NDArray[np.bool_]
+    in_chain: NDArray[np.bool_]
+    ligands: Points
+    chain_ligands: Points
+    all_sites: Points
+    """In every copy."""
+    sites: Points
+    labels: list[str]
+    measures: Points
+    """Sites by exposure, exposure in the lone subunit, and distance to a subunit and a ligand."""
+
+
+def draw_scene(scene: Scene, axes: "Axes") -> None:
+    top, bottom = panels(axes, 2, 1, height_ratios=[3.8, 0.6 + 0.18 * len(scene.labels)])
+    whole, subunit = panels(top, 1, 2, width_ratios=[1, 1.2])
+    colours = np.where(scene.in_chain, BLUE, np.where(scene.in_gene, SKY, _OTHER_CHAINS))
+    view = _view(scene.bonds[:, 0], whole_assembly=True)
+    _draw_molecule(whole, scene.bonds, colours, scene.ligands, scene.all_sites, view, 0.9)
+    whole.set_title(f"A  The assembly, with {shorten(scene.gene, 16)} in blue")
+    bonds = scene.bonds[scene.in_chain]
+    view = _view(bonds[:, 0], whole_assembly=False)
+    _draw_molecule(
+        subunit, bonds, colours[scene.in_chain], scene.chain_ligands, scene.sites, view, 2
+    )
+    _label_sites(subunit, scene.sites @ view, scene.labels, bonds[:, 0] @ view)
+    subunit.set_title(f"B  Chain {scene.chain}")
+    _draw_measures(scene, panels(bottom, 1, 3))
+
+
+def _view(points: Points, *, whole_assembly: bool) -> Points:
+    """A rotation that spreads the points widest, or looks down a ring's axis. It never mirrors."""
+    spreads, axes = np.linalg.eigh(np.cov(points.T) if len(points) > 1 else np.eye(3))
+    looks_down_long_axis = whole_assembly and spreads[0] > 0.98 * spreads[1]
+    across, up = axes.T[[1, 0]] if looks_down_long_axis else axes.T[[2, 1]]
+    return np.column_stack([across, up, np.cross(across, up)])
+
+
+def _draw_molecule(
+    axes: "Axes",
+    bonds: Points,
+    colours: NDArray[np.str_],
+    ligands: Points,
+    sites: Points,
+    view: Points,
+    thickness: float,
+) -> None:
+    from matplotlib.collections import LineCollection
+    from matplotlib.colors import to_rgba_array
+
+    bonds = bonds @ view
+    depth = bonds[:, :, 2].mean(axis=1)
+    order = np.argsort(depth)
+    nearness = ((depth - depth.min()) / max(np.ptp(depth), 1))[order, None]
+    kinds, kind_of = np.unique(colours, return_inverse=True)
+    shades = to_rgba_array(kinds.tolist())[kind_of[order], :3]
+    faded = 1 - (1 - shades) * (0.2 + 0.8 * nearness)
+    widths = thickness * (0.6 + 0.6 * nearness[:, 0])
+    axes.add_collection(
+        LineCollection(list(bonds[order, :, :2]), colors=faded, linewidths=widths, capstyle="round")
+    )
+    x, y, _ = (ligands @ view).T
+    axes.scatter(x, y, 7 * thickness**1.5, GREEN, lw=0, zorder=3)
+    x, y, _ = (sites @ view).T
+    axes.scatter(x, y, 18 * thickness**1.7, VERMILION, ec="white", lw=0.3 * thickness, zorder=4)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set_axis_off()
+
+
+def _label_sites(axes: "Axes", sites: Points, labels: list[str], backbone: Points) -> None:
+    """Labels go in a row above the chain and a row below it, in the order of their sites."""
+    low, high = backbone.min(axis=0), backbone.max(axis=0)
+    by_height = np.argsort(sites[:, 1])
+    halves = by_height[: len(sites) // 2], by_height[len(sites) // 2 :]
+    for half, y, side in zip(halves, (low[1] - 3, high[1] + 3), ("top", "bottom"), strict=True):
+        places = np.linspace(low[0], high[0], 2 * len(half) + 1)[1::2]
+        for site, x in zip(half[np.argsort(sites[half, 0])], places, strict=True):
+            axes.plot([sites[site, 0], x], [sites[site, 1], y], color="black", lw=0.5, zorder=3.5)
+            axes.text(x, y, labels[site], ha="center", va=side, weight="bold", size=8)
+    axes.margins(0.03, 0.1)
+
+
+def _draw_measures(scene: Scene, axes: "list[Axes]") -> None:
+    rows = np.arange(len(scene.labels))
+    exposure, alone, to_subunit, to_ligand = scene.measures.T
+    axes[0].barh(rows, 100 * alone, 0.7, color="#DDDDDD")
+    axes[0].barh(rows, 100 * exposure, 0.7, color=VERMILION)
+    axes[1].barh(rows, to_subunit, 0.7, color=BLUE)
+    axes[2].barh(rows, to_ligand, 0.7, color=GREEN)
+    titles = ("C  Exposure to solvent", "D  Nearest other subunit", "E  Nearest ligand")
+    units = ("% (grey: the subunit alone)", "Å", "Å")
+    limits = (100 * EXPOSED_SHARE, NEAR_ANGSTROMS, NEAR_ANGSTROMS)
+    for panel, title, unit, limit in zip(axes, titles, units, limits, strict=True):
+        panel.axvline(limit, color=GREY, lw=0.8, ls=":")
+        panel.set(title=title, xlabel=unit, ylim=(len(rows) - 0.4, -0.6), xlim=(0, None))
+        panel.set_yticks(rows, scene.labels if panel is axes[0] else [""] * len(rows))
