@@ -1,9 +1,8 @@
 """Protein structures in PDB or mmCIF format."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import compress, count, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,18 +42,18 @@ class Structure:
     mmcif: str
     """The same atoms and chain names, for a viewer."""
     assembled: bool
-    """Whether the file's symmetry operators were applied."""
+    """Whether the file's first biological assembly was built."""
 
 
 def read_structure(path: Path) -> Structure:
     import gemmi
 
     text = read_text(path)
-    is_cif = re.search(r"(?m)^\s*_atom_site\.", text)
-    form = gemmi.CoorFormat.Mmcif if is_cif else gemmi.CoorFormat.Pdb
     try:
-        entry = gemmi.read_structure_string(text, merge_chain_parts=False, format=form)
-        entry.remove_alternative_conformations()
+        if re.search(r"(?m)^\s*_atom_site\.", text):
+            entry = gemmi.read_structure_string(text, False, gemmi.CoorFormat.Mmcif)
+        else:
+            entry = gemmi.read_pdb_string(text, split_chain_on_ter=True)
         entry.remove_hydrogens()
         entry.remove_waters()
         if len(entry) == 0 or not (atoms := entry[0].count_atom_sites()):
@@ -62,7 +61,7 @@ def read_structure(path: Path) -> Structure:
         if atoms > MAX_ATOMS:
             raise ValueError(f"it has {atoms:,} atoms; the limit is {MAX_ATOMS:,}")
         models, assembled = _assembly(entry)
-        return _collect(Path(path).name, models, assembled)
+        return _collect(Path(path).name, _separate_chains(models), assembled)
     except (ValueError, RuntimeError, IndexError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path} is not a usable PDB or mmCIF structure: {cause}.") from None
@@ -76,7 +75,7 @@ def _assembly(entry: Any) -> tuple[list[Any], bool]:
     if entry.assemblies:
         assembly = entry.assemblies[0]
         copies = max((len(generator.operators) for generator in assembly.generators), default=0)
-        if 0 < copies * first.count_atom_sites() <= MAX_ATOMS and copies > 1:
+        if 0 < copies * first.count_atom_sites() <= MAX_ATOMS:
             return [
                 gemmi.make_assembly(assembly, first, gemmi.HowToNameCopiedChain.AddNumber)
             ], True
@@ -108,58 +107,51 @@ def _alpha_carbon(residue: Any) -> Any:
     return atom if atom and residue.name != "CA" else None
 
 
-def _chains(models: list[Any]) -> Iterator[tuple[str, list[Any]]]:
-    """Each stretch of one chain and segment. Files repeat chain IDs, and tell them apart so."""
-    for model in models:
-        for chain in model:
-            for _, residues in groupby(chain, key=lambda residue: residue.segment):
-                yield re.sub("[^A-Za-z0-9]", "", chain.name) or "A", list(residues)
+def _separate_chains(models: list[Any]) -> Any:
+    """One model, with a chain for each stretch: files repeat chain IDs in other segments."""
+    import gemmi
+
+    entry = gemmi.Structure()
+    entry.name = "structure"
+    entry.add_model(gemmi.Model(1))
+    for chain in (chain for model in models for chain in model):
+        for _, members in groupby(chain, key=lambda residue: (residue.segment, residue.subchain)):
+            stretch = gemmi.Chain(re.sub("[^A-Za-z0-9]", "", chain.name) or "A")
+            stretch.append_residues([residue for residue in members if len(residue)])
+            entry[0].add_chain(stretch)
+    entry.remove_alternative_conformations()
+    return entry
 
 
-def _collect(name: str, models: list[Any], assembled: bool) -> Structure:
+def _collect(name: str, entry: Any, assembled: bool) -> Structure:
     import gemmi
 
     residues: list[Residue] = []
     atoms, owners = [], []
-    clean = gemmi.Model(1)
-    stretches = list(_chains(models))
-    given, used = {label for label, _ in stretches}, set[str]()
-    for label, members in stretches:
+    given = {chain.name for chain in entry[0]}
+    numbers: dict[str, set[tuple[int, str]]] = {}
+    for stretch, chain in enumerate(entry[0]):
+        members = list(chain)
         letters = [_letter(members, index) for index in range(len(members))]
-        if any(letters):
-            if label in used:
-                label = next(new for n in count(2) if (new := f"{label}{n}") not in given | used)
-            used.add(label)
-        chain = clean.add_chain(gemmi.Chain(label))
-        for residue, letter in zip(members, letters, strict=True):
-            if len(residue) == 0:
-                continue
+        places = [(one.seqid.num or 0, re.sub(r"\W", "", one.seqid.icode)) for one in members]
+        if own := set(compress(places, letters)):
+            if own & numbers.get(chain.name, set()):
+                names = (f"{chain.name}{copy}" for copy in count(2))
+                chain.name = next(new for new in names if new not in given and new not in numbers)
+            numbers.setdefault(chain.name, set()).update(own)
+        for residue, letter, place in zip(members, letters, places, strict=True):
             x, y, z = (_alpha_carbon(residue) or residue[0]).pos.tolist()
-            number, insertion = residue.seqid.num or 0, re.sub(r"\W", "", residue.seqid.icode)
             owners += [len(residues)] * len(residue)
             atoms += [(*atom.pos.tolist(), atom.element.vdw_r) for atom in residue]
-            residues.append(Residue(label, number, insertion, residue.name, letter, (x, y, z)))
-            chain.add_residue(residue)
-    if not used:
+            residues.append(Residue(chain.name, *place, residue.name, letter, (x, y, z)))
+            residue.subchain, residue.entity_id, residue.label_seq = f"S{stretch}", "", None
+    if not numbers:
         raise ValueError("it has no protein chain")
     table = np.array(atoms)
     if not np.isfinite(table).all():
         raise ValueError("some of its coordinates are not numbers")
-    cif = _as_mmcif(clean)
+    groups = gemmi.MmcifOutputGroups(False, atoms=True, group_pdb=True, block_name=True)
+    cif = entry.make_mmcif_document(groups).as_string()
     return Structure(
         name, tuple(residues), table[:, :3], table[:, 3], np.array(owners), cif, assembled
     )
-
-
-def _as_mmcif(model: Any) -> str:
-    import gemmi
-
-    for number, chain in enumerate(model):
-        for residue in chain:
-            residue.subchain, residue.entity_id, residue.label_seq = f"S{number}", "", None
-    entry = gemmi.Structure()
-    entry.name = "structure"
-    entry.add_model(model)
-    return entry.make_mmcif_document(
-        gemmi.MmcifOutputGroups(False, atoms=True, group_pdb=True, block_name=True)
-    ).as_string()

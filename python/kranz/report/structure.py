@@ -56,7 +56,7 @@ def describe(placed: StructureMap) -> Report:
         cautions=_cautions(placed),
         methods=(
             f"Sites were mapped to {structure.name}"
-            f"{', expanded to its first biological assembly,' * structure.assembled} by local "
+            f"{', as its first biological assembly,' * structure.assembled} by local "
             "alignment of each chain's sequence (BLOSUM62). Solvent-accessible area was found by "
             f"Shrake and Rupley's method (probe {PROBE_RADIUS} Å; without water and hydrogen), "
             "averaged over a subunit's copies and divided by Tien et al.'s maxima. Distances are "
@@ -242,5 +242,5 @@ def pymol_script(placed: StructureMap) -> str:
             f"label {name} and chain {chain} and name CA, oneletter + resi"
             for chain in list(numbers)[:1]
         ]
-    lines += ["set label_color, black", "set label_size, 18", "set float_labels, on"]
+    lines += ["set label_color, black", "set label_size, 18", "set label_position, (0, 4, 40)"]
     return "\n".join([*lines, "deselect", "orient", ""])

@@ -91,13 +91,16 @@ def _draw_molecule(
 
 
 def _label_sites(axes: "Axes", sites: Points, labels: list[str], backbone: Points) -> None:
-    """Labels go in a row above the chain and a row below it, in the order of their sites."""
+    """Labels go in a row above the chain and a row below it, as near their sites as fits."""
     low, high = backbone.min(axis=0), backbone.max(axis=0)
     by_height = np.argsort(sites[:, 1])
     halves = by_height[: len(sites) // 2], by_height[len(sites) // 2 :]
     for half, y, side in zip(halves, (low[1] - 3, high[1] + 3), ("top", "bottom"), strict=True):
-        places = np.linspace(low[0], high[0], 2 * len(half) + 1)[1::2]
-        for site, x in zip(half[np.argsort(sites[half, 0])], places, strict=True):
+        ordered = half[np.argsort(sites[half, 0])]
+        steps = np.arange(len(half)) * (high[0] - low[0]) / max(len(half), 7)
+        wanted = sites[ordered, 0] - steps
+        places = (np.maximum.accumulate(wanted) + np.minimum.accumulate(wanted[::-1])[::-1]) / 2
+        for site, x in zip(ordered, places + steps, strict=True):
             axes.plot([sites[site, 0], x], [sites[site, 1], y], color="black", lw=0.5, zorder=3.5)
             axes.text(x, y, labels[site], ha="center", va=side, weight="bold", size=8)
     axes.margins(0.03, 0.1)
