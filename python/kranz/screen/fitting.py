@@ -53,7 +53,8 @@ class Fitted(NamedTuple):
     curve: NDArray[np.float64]
     """The number of sites and the accuracy in each round of elimination."""
     top: NDArray[np.int64]
-    """The columns chosen most often with lineages held out, the most often first."""
+    """The columns chosen most often with lineages held out, the most often first, but with any
+    that vary in only one lineage last."""
     frequency: NDArray[np.float64]
     """For each column, the share of lineage splits, and of species splits, that chose it."""
     errors: NDArray[np.float64]
@@ -191,8 +192,7 @@ def _hold_out_lineages(engine: "logistic.Engine", task: Task) -> _HeldOut:
         units, has_trait = np.arange(len(rows)), task.has_trait[rows]
 
     residues, width = task.gene.residues[rows], task.gene.residues.shape[1]
-    sizes = np.bincount(units)
-    code = coding.by_residue(residues, 1 / sizes[units])
+    code = coding.by_residue(residues, 1 / np.bincount(units)[units])
     features = code.apply(residues)
     tested = splits.hold_out(has_trait, settings.lineage_splits, settings.seed)
     folds = splits.lineage_folds(units, has_trait, tested)
@@ -201,7 +201,9 @@ def _hold_out_lineages(engine: "logistic.Engine", task: Task) -> _HeldOut:
         features, folds, False, code.columns.tolist(), TOP_SITES
     )
     frequency = _frequency(chosen, folds, width)
-    top = _strongest(frequency, _strengths(engine, code, features, everything, False, width))
+    means, repeated = _by_lineage(features, code, residues, units)
+    strengths = _strengths(engine, code, features, everything, False, width)
+    top = _strongest(np.bincount(code.columns, repeated, width).clip(max=1), frequency, strengths)
     model = _final_model(engine, code, residues, top, everything, False)
     errors = np.full(len(placed), np.nan)
     found = _HeldOut(_spread(scores * np.nan), frequency, top, errors, np.array([np.nan, 0]), model)
@@ -209,11 +211,30 @@ def _hold_out_lineages(engine: "logistic.Engine", task: Task) -> _HeldOut:
         return found
 
     errors[rows] = _error_rates(margins, folds)
-    grouped = features[:, np.argsort(units, kind="stable")]
-    means = np.add.reduceat(grouped, np.cumsum(sizes) - sizes, axis=1, dtype=np.float64) / sizes
     covariance = lineages.covariance[np.ix_(present, present)]
-    test = permutation_p(engine, means, has_trait, covariance, task.permutations, settings.seed)
+    test = permutation_p(
+        engine, means[repeated], has_trait, covariance, task.permutations, settings.seed
+    )
     return found._replace(scores=_spread(scores), test=np.array(test))
+
+
+def _by_lineage(
+    features: NDArray[np.float32],
+    code: Coding,
+    residues: NDArray[np.uint8],
+    units: NDArray[np.int64],
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Each feature's mean in each lineage, and whether it could be convergent: for that, at
+    least two lineages must have its residue, and two must have another."""
+    order, sizes = np.argsort(units, kind="stable"), np.bincount(units)
+    starts, values = np.cumsum(sizes) - sizes, features[:, order]
+    known = coding.is_known(residues[order]).T[code.columns]
+    carrying, lacking = (
+        np.logical_or.reduceat(known & side, starts, axis=1).sum(axis=1)
+        for side in (values > 0, values == 0)
+    )
+    means = np.add.reduceat(values, starts, axis=1, dtype=np.float64) / sizes
+    return means, (carrying > 1) & (lacking > 1) & (np.ptp(means, axis=1) > 1e-5)
 
 
 def _final_model(

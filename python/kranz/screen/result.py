@@ -19,8 +19,7 @@ from kranz.screen.sites import Site
 from kranz.screen.study import Gene, Study
 from kranz.screen.summary import Detail, GeneRow, Summary, at_sites, column_list, gene_model
 
-# Among enough genes, the most variable twentieth have the most chances of a lucky pattern.
-_FEWEST_FOR_ARTEFACTS, _ARTEFACT_QUANTILE = 10, 0.95
+_FEWEST_FOR_OUTLIERS = 10
 
 
 @dataclass
@@ -150,10 +149,12 @@ def _ranking(ranked: Sequence[Summary], untried: int = 0) -> pl.DataFrame:
 
 
 def _flag_artefacts(genes: pl.DataFrame) -> pl.DataFrame:
+    """Flag genes that are not discoveries and whose variation is beyond Tukey's outer fence."""
     distance = pl.col("mean_pairwise_distance")
-    most_variable = distance > distance.quantile(_ARTEFACT_QUANTILE, "linear")
+    lower, upper = (distance.quantile(share, "linear") for share in (0.25, 0.75))
+    most_variable = distance > upper + 3 * (upper - lower)
     unproven = (pl.col("q_value") > LEVEL).fill_null(True)
-    enough = len(genes) >= _FEWEST_FOR_ARTEFACTS
+    enough = len(genes) >= _FEWEST_FOR_OUTLIERS
     return genes.with_columns(likely_artefact=most_variable & unproven & enough)
 
 

@@ -63,7 +63,10 @@ class AlignmentSimulationSettings(SeededSettings):
     planted_genes: int = setting(2, "Alignments: genes with convergent sites.", low=0)
     planted_sites: int = setting(5, "Alignments: convergent sites in such a gene.", low=1, high=64)
     convergence: float = setting(
-        0.8, "Alignments: chance that a lineage gains each planted substitution.", low=0, high=1
+        0.8,
+        "Alignments: chance that a lineage gains each planted substitution, if not ordered.",
+        low=0,
+        high=1,
     )
     ordered: bool = setting(
         False, "Alignments: planted substitutions arise in one order, later ones in fewer species."

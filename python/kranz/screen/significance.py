@@ -32,11 +32,8 @@ def permutation_p(
     gather in one part of the tree; correlations corrected for `covariance` overstate it when the
     classes were sampled as close pairs. So a gene must pass both tests: the larger p-value counts.
     """
-    # A residue that sets a single lineage apart cannot be convergent.
-    usual = np.median(frequencies, axis=1, keepdims=True)
-    repeated = frequencies[(np.abs(frequencies - usual) > 1e-6).sum(axis=1) > 1]
     whitenings = np.eye(len(has_trait)), np.linalg.inv(np.linalg.cholesky(covariance))
-    return max(_test(engine, repeated, has_trait, matrix, most, seed) for matrix in whitenings)
+    return max(_test(engine, frequencies, has_trait, matrix, most, seed) for matrix in whitenings)
 
 
 def _test(

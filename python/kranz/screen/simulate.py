@@ -111,7 +111,6 @@ class Simulation:
         # Each lineage starts with some of the steps, and may take more along its branches.
         steps = random.poisson(0.5 * sites * np.nan_to_num(tree.lengths)) * (self.origin_of >= 0)
         steps[self.origins] = random.integers(1, sites + 1, len(self.origins))
-        steps[self.origins[random.random(len(self.origins)) > settings.convergence**0.25]] = 0
         for node, parent in enumerate(tree.parents[1:], 1):
             steps[node] += steps[parent]
         return np.arange(sites)[:, None] < steps[tree.tips]

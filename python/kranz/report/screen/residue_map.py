@@ -74,7 +74,7 @@ def _mark_lineages(panel: "Axes", lineages: Sequence[str], sites: int, line_rows
         size = len(list(members))
         if size >= line_rows:
             middle = start + (size - 1) / 2
-            panel.text(sites - 0.3, middle, shorten(name, 24), va="center", fontsize=5.5)
+            panel.text(sites - 0.3, middle, shorten(name, 30), va="center", fontsize=5.5)
             edges += [start - 0.5, start + size - 0.5]
         start += size
     panel.hlines(sorted(set(edges)), -0.5, sites - 0.5, "black", linewidth=0.3)

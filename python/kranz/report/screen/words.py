@@ -45,8 +45,9 @@ def findings(result: ScreenResult) -> Iterator[str]:
         found = complexes.filter(pl.col("q_value") <= LEVEL)
         rows = (found if len(found) else complexes.top_k(1, by="lineage_accuracy")).to_dicts()
         listed = list_names([_held_out(row, "complex") for row in rows], 5)
-        verdict = f"{len(found):,} {'passes' if len(found) == 1 else 'pass'}:"
-        yield f"Of {count(len(complexes), 'complex', 'complexes')}, {verdict if len(found) else 'none passes; the best is'} {listed}."
+        passing = count(len(found), "passes:", "pass:")
+        verdict = passing if len(found) else "none passes; the best is"
+        yield f"Of {count(len(complexes), 'complex', 'complexes')}, {verdict} {listed}."
     yield _data(result)
 
 
@@ -118,11 +119,11 @@ def cautions(result: ScreenResult) -> Iterator[str]:
     study, genes = result.study, result.genes
     if result.interrupted:
         yield (
-            f"Stopped early, with {len(genes):,} of {len(study.sources):,} genes finished. The same "
-            "command and folder resume it."
+            f"Stopped early, with {len(genes):,} of {len(study.sources):,} genes finished. The "
+            "same command and folder resume it."
         )
     if result.settings.protocol == "paper":
-        yield "Genes are ranked by the paper's inflated accuracy; trust lineage_accuracy and q_value."
+        yield "Genes are ranked by the paper's inflated accuracy. Trust the held-out figures."
     for gene, reason in list(study.skipped.items())[:3]:
         yield f"Gene {gene} was not screened: {reason}"
     if len(study.skipped) > 3:
@@ -139,9 +140,10 @@ def cautions(result: ScreenResult) -> Iterator[str]:
         listed = list_names([f"{gene} column {at} ({share:.0%})" for gene, at, share in rows], 5)
         yield f"Check the alignment at these top sites, which have many gaps or unknowns: {listed}."
     if len(flagged := genes.filter("likely_artefact")):
+        listed = list_names(flagged["gene"].to_list(), 5)
         yield (
-            f"The paper's accuracy is likely an artefact for {list_names(flagged['gene'].to_list(), 5)}"
-            ": the most variable genes have the most chances to match the classes by relatedness."
+            f"The paper's accuracy is likely an artefact for {listed}: the most variable genes "
+            "have the most chances to match the classes by relatedness."
         )
 
 
@@ -161,7 +163,7 @@ def _lineage_cautions(result: ScreenResult) -> Iterator[str]:
     if len(untested) == len(genes):
         return
     if untested:
-        yield f"Too few lineages to hold any out, and so no such figure, for {list_names(untested)}."
+        yield f"There are too few lineages to hold any out in {list_names(untested)}."
     without, with_trait = lineages.counts
     # Swapping equal classes gives the same score, which halves the distinct labellings.
     ways = math.comb(without + with_trait, without) // (1 + (without == with_trait))
@@ -169,8 +171,8 @@ def _lineage_cautions(result: ScreenResult) -> Iterator[str]:
     if least > LEVEL:
         cause = "lineages" if ways <= _permutations(result) else "permutations"
         yield (
-            f"With so few {cause}, a lone true gene cannot reach q ≤ {LEVEL} among this many genes "
-            f"(the least is about {min(least, 1):.2g}), so finding none says little."
+            f"With so few {cause}, a lone true gene cannot reach q ≤ {LEVEL} among this many "
+            f"genes (the least is about {min(least, 1):.2g}), so a high q-value says little."
         )
 
 
@@ -185,7 +187,8 @@ def methods(result: ScreenResult) -> str:
         "each column's symbols, gaps included, numbered in order of first appearance"
         if settings.protocol == "paper"
         else "each column's residues numbered by frequency, gaps and unknown residues given the "
-        f"column's mean, splits stratified by class, and 5% of sites dropped a round above {COARSE_ABOVE}"
+        "column's mean, splits stratified by class, and 5% of the sites dropped in each round "
+        f"while more than {COARSE_ABOVE} remained"
     )
     held_out = (
         f" For accuracy on held-out lineages, each of {settings.lineage_splits:,} splits held out "
