@@ -9,20 +9,10 @@
 from importlib import import_module
 from typing import Any
 
+from kranz.library import FUNCTIONS
+
 _HOMES = {
-    **dict.fromkeys(
-        (
-            "infer_order",
-            "screen_genes",
-            "score_traits",
-            "prepare_sequences",
-            "predict_traits",
-            "classify_sequences",
-            "order_substitutions",
-            "simulate",
-        ),
-        "library.analyses",
-    ),
+    **dict.fromkeys(FUNCTIONS, "library.analyses"),
     "open_run": "library.result",
     "Result": "library.result",
     "load_classifier": "classify.estimator",

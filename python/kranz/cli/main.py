@@ -65,9 +65,11 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _wants_app(values: dict[str, Any]) -> bool:
-    return "batch" not in values and all(
-        stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)
-    )
+    return "batch" not in values and _has_terminal()
+
+
+def _has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
 
 
 def _add_run_settings(parser: Parser) -> None:

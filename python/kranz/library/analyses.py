@@ -4,7 +4,7 @@ import inspect
 import textwrap
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from kranz.commands.execute import Reporter, compute, compute_and_save
 from kranz.commands.provenance import describe
 from kranz.commands.run_settings import RunSettings
 from kranz.errors import StoppedError
+from kranz.library import FUNCTIONS
 from kranz.library.result import Result
 from kranz.settings import REQUIRED, SeededSettings, Setting, declared
 
@@ -22,6 +23,7 @@ _OUT_HELP = "Save the run in this folder, where it can also resume. Otherwise no
 _PROGRESS_HELP = "A function to call with each `Progress` of the work."
 
 
+@cache
 def _function(name: str, command: Command) -> Callable[..., Result]:
     entries = sorted(declared(command.options), key=lambda entry: not entry.positional)
     running = declared(RunSettings)
@@ -88,11 +90,7 @@ def _compute(
     return Result(compute(command, options, settings, record, report, stop), record)
 
 
-infer_order = _function("infer_order", COMMANDS["landscape"])
-screen_genes = _function("screen_genes", COMMANDS["screen"])
-score_traits = _function("score_traits", COMMANDS["score"])
-prepare_sequences = _function("prepare_sequences", COMMANDS["prepare"])
-predict_traits = _function("predict_traits", COMMANDS["predict"])
-classify_sequences = _function("classify_sequences", COMMANDS["classify"])
-order_substitutions = _function("order_substitutions", COMMANDS["substitutions"])
-simulate = _function("simulate", COMMANDS["simulate"])
+def __getattr__(name: str) -> Callable[..., Result]:
+    if name not in FUNCTIONS:
+        raise AttributeError(name)
+    return _function(name, COMMANDS[FUNCTIONS[name]])
