@@ -1,0 +1,106 @@
+"""Chains advance an epoch at a time. Whole epochs are journalled, so that a fit can resume."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz._core import Stop, hypercube
+from kranz.landscape.observations import Forest
+from kranz.landscape.plan import Plan
+from kranz.runtime import Arrays, Runtime
+
+_SECONDS_BETWEEN_SAVES = 5.0
+
+
+def quartile_shares(traits: int) -> NDArray[np.float64]:
+    """By step, its share in each quartile. A step that straddles two is split between them."""
+    edges = np.linspace(0, traits, 5)
+    return np.diff(np.clip(edges - np.arange(traits)[:, None], 0, 1))
+
+
+@dataclass(frozen=True)
+class _Task:
+    forest: Forest
+    plan: Plan
+    chain: int
+    saved: bytes | None
+    until: int
+
+
+def _advance(task: _Task, stop: Stop) -> tuple[bytes, Arrays]:
+    """The chain afterwards, and its new draws with their matrices reduced to sums."""
+    plan = task.plan
+    if task.saved is None:
+        chain = hypercube.Chain(task.forest, plan, task.chain)
+    else:
+        chain = hypercube.Chain.from_bytes(task.saved)
+    numbers = np.arange(chain.draws, task.until)
+    draws = chain.advance(task.until, plan.keep_every, max(plan.walkers, 1), stop)
+    acquisition = draws.pop("acquisition").astype(float)
+    traits = acquisition.shape[1]
+    # Steps, then quartiles, for each trait.
+    timing = np.concatenate([acquisition, np.einsum("dts,sq->dtq", acquisition, quartile_shares(traits))], axis=2)
+    return chain.to_bytes(), draws | {
+        "mean_step": (acquisition * np.arange(1, traits + 1)).sum(axis=2),
+        "timing_sums": np.stack([timing.sum(axis=0), (timing**2).sum(axis=0)]),
+        "kept": numbers[(numbers + 1) % plan.keep_every == 0][: len(draws["networks"])],
+    }
+
+
+class Epochs:
+    """The chains of one fit, and what each has drawn in each epoch."""
+
+    def __init__(self, forest: Forest, plan: Plan, runtime: Runtime) -> None:
+        self._forest, self._plan, self._runtime = forest, plan, runtime
+        identity = [repr(plan).encode(), forest.cells.tobytes(), forest.parents.tobytes()]
+        self._key = "fit " + hashlib.sha256(b"".join(identity)).hexdigest()[:16]
+        self._chains: list[bytes | None] = [None] * plan.chains
+        self._unsaved: dict[str, Arrays] = {}
+        self._saved_at = time.monotonic()
+        self.done = 0
+        """Draws in each chain, in whole epochs."""
+        self._recorded = 0
+        if runtime.journal and (saved := runtime.journal.get(self._key)):
+            self._recorded = int(saved["draws"])
+            self._chains = [saved[str(chain)].tobytes() for chain in range(plan.chains)]
+
+    @property
+    def replaying(self) -> bool:
+        return self.done < self._recorded
+
+    def next(self) -> list[Arrays]:
+        """Each chain's draws in the next epoch: fewer after a stop, which ends the fit."""
+        plan, journal = self._plan, self._runtime.journal
+        until = self.done + plan.epoch
+        keys = [f"{self._key} chain {chain} to {until}" for chain in range(plan.chains)]
+        if self.replaying and journal:
+            self.done = until
+            return [draws for key in keys if (draws := journal.get(key))]
+        tasks = [_Task(self._forest, plan, *chain, until) for chain in enumerate(self._chains)]
+        outcomes = {task.chain: outcome for task, outcome in self._runtime.map(_advance, tasks)}
+        chains, draws = [], []
+        for _, (chain, drawn) in sorted(outcomes.items()):
+            chains.append(chain)
+            draws.append(drawn)
+        if not self._runtime.stop.is_set():
+            self.done, self._chains = until, [*chains]
+            if journal:
+                self._unsaved.update(zip(keys, draws, strict=True))
+            # Large states are saved less often, so that saving stays a small part of the time.
+            if time.monotonic() - self._saved_at > max(_SECONDS_BETWEEN_SAVES, sum(map(len, chains)) / 2e6):
+                self.save()
+        return draws
+
+    def save(self) -> None:
+        journal = self._runtime.journal
+        if not journal or not self._unsaved:
+            return
+        for key, draws in self._unsaved.items():
+            journal.put(key, draws)
+        chains = {str(index): np.frombuffer(chain or b"", np.uint8) for index, chain in enumerate(self._chains)}
+        journal.put(self._key, chains | {"draws": np.array(self.done)})
+        self._unsaved.clear()
+        self._saved_at = time.monotonic()

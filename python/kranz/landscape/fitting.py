@@ -1,0 +1,183 @@
+"""Run chains until they converge or the budget ends."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.errors import StoppedError
+from kranz.landscape.diagnostics import Diagnostics, diagnose
+from kranz.landscape.ensemble import Ensemble
+from kranz.landscape.epochs import Epochs
+from kranz.landscape.history import History
+from kranz.landscape.live import ChainStatus, Targets
+from kranz.landscape.observations import Observations
+from kranz.landscape.plan import Budget, Plan, make_plan
+from kranz.landscape.settings import FitSettings
+from kranz.runtime import Progress, Runtime
+
+Floats = NDArray[np.float64]
+Ending = Literal["converged", "unconverged", "interrupted"]
+
+_TRACE_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A posterior. Series are by chain and draw, after the burn-in."""
+
+    data: Observations
+    plan: Plan
+    targets: Targets
+    ending: Ending
+    seconds: float
+    mean_step: Floats
+    log_likelihood: Floats
+    """Of the table where `has_marginal_likelihood`; otherwise of the sampled paths."""
+    stage_shape: Floats
+    scales: dict[str, Floats]
+    timing: Floats
+    """By trait, the probability of each step and then of each quartile."""
+    timing_sd: Floats
+    diagnostics: Diagnostics
+    """Of each trait's mean step."""
+    ensemble: Ensemble
+
+    @property
+    def acquisition(self) -> Floats:
+        return self.timing[:, :-4]
+
+    @property
+    def mean_order(self) -> NDArray[np.int64]:
+        """The traits from earliest to latest."""
+        return np.argsort(self.mean_step.mean(axis=(0, 1)), kind="stable")
+
+    @property
+    def has_marginal_likelihood(self) -> bool:
+        return self.data.is_exact and self.plan.sampler != "edges"
+
+
+def fit(data: Observations, settings: FitSettings, runtime: Runtime, stage: str = "Sampling") -> Fit:
+    """A stop returns the draws so far."""
+    return sample(data, *make_plan(data, settings), runtime, stage)
+
+
+def sample(data: Observations, plan: Plan, budget: Budget, runtime: Runtime, stage: str) -> Fit:
+    epochs, history = Epochs(data.forest(), plan, runtime), History(plan)
+    watch = _Watch(data, plan, budget, history)
+    runtime.report(Progress(stage, note="starting the chains"))
+    while True:
+        started, replaying = time.monotonic(), epochs.replaying
+        history.add(epochs.next())
+        if runtime.stop.is_set():
+            break
+        if not replaying:
+            watch.spend(time.monotonic() - started)
+        finished = watch.is_finished()
+        if finished or not epochs.replaying:
+            runtime.report(watch.progress(stage, finished))
+        if finished:
+            break
+    if history.draws == 0:
+        raise StoppedError
+    result = _conclude(data, plan, budget.targets, history, watch.seconds)
+    if runtime.stop.is_set():
+        result = replace(result, ending="interrupted")
+    if result.ending != "converged" or result.seconds > 1:
+        epochs.save()
+    return result
+
+
+def _conclude(data: Observations, plan: Plan, targets: Targets, history: History, seconds: float) -> Fit:
+    first = history.first_kept
+    mean_step, settings = history.series("mean_step"), history.series("settings")
+    diagnostics = diagnose(mean_step[:, first:])
+    converged = first >= plan.warm_up and diagnostics.shortfall(targets) <= 1
+    places, networks = history.networks()
+    kept = tuple(places.T)
+    names = {"pairwise": ("base_sd", "interaction_sd"), "independent": ("base_sd",), "edges": ("concentration",)}[plan.model]
+    timing, timing_sd = history.timing()
+    return Fit(
+        data=data,
+        plan=plan,
+        targets=targets,
+        ending="converged" if converged else "unconverged",
+        seconds=seconds,
+        mean_step=mean_step[:, first:],
+        log_likelihood=history.series("log_likelihood")[:, first:],
+        stage_shape=settings[:, first:, :2],
+        scales={} if plan.sampler == "paper" else {name: settings[:, first:, 2 + index] for index, name in enumerate(names)},
+        timing=timing,
+        timing_sd=timing_sd,
+        diagnostics=diagnostics,
+        ensemble=Ensemble(plan.encoding, len(data.traits), networks, settings[kept][:, :2], mean_step[kept], plan.seed),
+    )
+
+
+class _Watch:
+    """Checks convergence at numbers of draws that the seed fixes, and says how things stand."""
+
+    def __init__(self, data: Observations, plan: Plan, budget: Budget, history: History) -> None:
+        self._traits, self._plan, self._budget, self._history = data.traits, plan, budget, history
+        self._worst = (math.nan, math.nan, math.nan)
+        self._converged = False
+        self._next_check = plan.warm_up + 50
+        self._expected = plan.warm_up + max(budget.least_draws, 2 * budget.targets.ess_bulk / plan.chains)
+        self._timed_draws = 0
+        self.seconds = 0.0
+
+    def spend(self, seconds: float) -> None:
+        self.seconds += seconds
+        self._timed_draws += self._plan.epoch
+
+    def is_finished(self) -> bool:
+        history, budget, warm_up = self._history, self._budget, self._plan.warm_up
+        if history.draws >= self._next_check and history.first_kept >= warm_up:
+            found = diagnose(history.series("mean_step")[:, history.first_kept :])
+            shortfall = found.shortfall(budget.targets)
+            self._worst, self._converged = found.worst, shortfall <= 1
+            kept = history.draws - warm_up
+            self._next_check = warm_up + int(kept * np.clip(shortfall, 1.08, 1.4))
+            self._expected = warm_up + np.clip(kept * shortfall, budget.least_draws, budget.most_draws)
+        if self._converged and history.draws >= warm_up + budget.least_draws:
+            return True
+        return history.draws >= warm_up + budget.most_draws or self.seconds >= budget.seconds
+
+    def progress(self, stage: str, finished: bool) -> Progress:
+        history, (rhat, bulk, tail) = self._history, self._worst
+        total = history.draws if finished else max(self._expected, history.draws + self._plan.epoch)
+        left = None
+        if self._timed_draws:
+            left = (total - history.draws) * self.seconds / self._timed_draws
+            left = max(0.0, min(left, self._budget.seconds - self.seconds))
+        points = np.unique(np.linspace(0, history.draws - 1, _TRACE_POINTS).astype(np.int64))
+        status = ChainStatus(
+            traits=self._traits,
+            draws=history.draws,
+            warming_up=history.draws <= self._plan.warm_up,
+            trace_draws=points + 1,
+            trace=history.series("log_likelihood")[:, points],
+            acquisition=history.timing()[0][:, :-4],
+            rhat=rhat,
+            ess_bulk=bulk,
+            ess_tail=tail,
+            targets=self._budget.targets,
+            seconds_left=left,
+            verdict=self._verdict(finished),
+        )
+        note = "warming up" if math.isnan(rhat) else f"R-hat {rhat:.3f}, ESS {bulk:,.0f}"
+        return Progress(stage, history.draws, float(total), note, status)
+
+    def _verdict(self, finished: bool) -> str:
+        if self._converged:
+            return "Converged: the chains agree, and the estimates are precise."
+        if finished:
+            return "Not converged: the budget ran out first."
+        if math.isnan(self._worst[0]):
+            return "Warming up: the chains are finding their feet."
+        if self._worst[0] > 1.05:
+            return "The chains still disagree; the order may yet change."
+        return "The chains nearly agree; more draws are making the estimates precise."

@@ -1,0 +1,139 @@
+"""A trait table as the engine sees it: a forest along whose branches traits are only gained."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz._core import hypercube
+from kranz.errors import InputError
+from kranz.readers.data import ABSENT, PRESENT, UNKNOWN, TraitTable, Tree
+from kranz.readers.names import list_names
+
+Cells = NDArray[np.int8]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Nodes in preorder. A root's parent is -1; a stem is the history before a tree's root."""
+
+    cells: Cells
+    parents: NDArray[np.int64]
+    stems: NDArray[np.bool_]
+    rows: NDArray[np.int64]
+    """The table's row at each leaf, in the order of the leaves."""
+
+
+@dataclass(frozen=True)
+class Observations:
+    """`PRESENT` always means that the event has happened: with `losses`, that the trait is lost."""
+
+    species: tuple[str, ...]
+    traits: tuple[str, ...]
+    cells: Cells
+    ancestors: Cells | None = None
+    tree: Tree | None = None
+    """Its tips are exactly the species."""
+    losses: bool = False
+
+    @classmethod
+    def of(cls, table: TraitTable, tree: Tree | None = None, losses: bool = False) -> "Observations":
+        if not 2 <= len(table.traits) <= hypercube.MAX_TRAITS:
+            raise InputError(
+                f"An order can be inferred for 2 to {hypercube.MAX_TRAITS} traits, and the table "
+                f"has {len(table.traits):,}. Keep the traits of most interest."
+            )
+        if table.ancestors is not None and tree is not None:
+            raise InputError("Give either --pairs or --tree: pairs already say who descends from whom.")
+        if (table.cells == UNKNOWN).all():
+            raise InputError("Every cell of the table is unknown, so there is nothing to infer from.")
+        ancestors = None if table.ancestors is None else flip(table.ancestors, losses)
+        data = cls(table.species, table.traits, flip(table.cells, losses), ancestors, tree, losses)
+        data._refuse_backward_pairs()
+        return data
+
+    @property
+    def kind(self) -> Literal["snapshots", "pairs", "tree"]:
+        return "tree" if self.tree else "snapshots" if self.ancestors is None else "pairs"
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether rows' likelihoods can be summed over all states."""
+        return self.kind == "snapshots" and len(self.traits) <= hypercube.EXACT_LIMIT
+
+    def hiding(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> "Observations":
+        cells = self.cells.copy()
+        cells[rows, columns] = UNKNOWN
+        return replace(self, cells=cells)
+
+    def of_rows(self, rows: NDArray[np.int64]) -> "Observations":
+        from kranz.sequences.phylogeny import prune
+
+        species = tuple(self.species[row] for row in rows)
+        return replace(
+            self,
+            species=species,
+            cells=self.cells[rows],
+            ancestors=None if self.ancestors is None else self.ancestors[rows],
+            tree=self.tree and prune(self.tree, species),
+        )
+
+    def of_traits(self, columns: NDArray[np.int64]) -> "Observations":
+        return replace(
+            self,
+            traits=tuple(self.traits[column] for column in columns),
+            cells=self.cells[:, columns],
+            ancestors=None if self.ancestors is None else self.ancestors[:, columns],
+        )
+
+    def forest(self) -> Forest:
+        if self.tree is not None:
+            return self._tree_forest(self.tree)
+        ancestors = np.full_like(self.cells, ABSENT) if self.ancestors is None else self.ancestors
+        # Rows share a root when its state is certain, which saves work.
+        own = np.where((ancestors == UNKNOWN).any(axis=1), np.arange(len(ancestors)), -1)
+        families: dict[tuple[bytes, int], list[int]] = {}
+        for row, ancestor in enumerate(ancestors):
+            families.setdefault((ancestor.tobytes(), own[row]), []).append(row)
+        cells: list[Cells] = []
+        parents: list[int] = []
+        for rows in families.values():
+            parents += [-1] + [len(parents)] * len(rows)
+            cells += [ancestors[rows[:1]], self.cells[rows]]
+        stems = np.zeros(len(parents), bool)
+        return Forest(np.concatenate(cells), np.array(parents), stems, np.concatenate([*families.values()]))
+
+    def _tree_forest(self, tree: Tree) -> Forest:
+        """Node 0 has no traits, and node 1 is the tree's root."""
+        row_of = {name: row for row, name in enumerate(self.species)}
+        rows = np.array([row_of[tree.names[tip]] for tip in tree.tips])
+        cells = np.full((len(tree.parents) + 1, len(self.traits)), UNKNOWN, np.int8)
+        cells[0], cells[tree.tips + 1] = ABSENT, self.cells[rows]
+        parents = np.concatenate([[-1], tree.parents + 1])
+        return Forest(cells, parents, np.arange(len(parents)) == 1, rows)
+
+    def _refuse_backward_pairs(self) -> None:
+        if self.ancestors is None:
+            return
+        backward = (self.ancestors == PRESENT) & (self.cells == ABSENT)
+        rows = np.flatnonzero(backward.any(axis=1))
+        if not len(rows):
+            return
+        change, other = ("gains", "leave out") if self.losses else ("loses", "add")
+        named = [f"{self.species[row]} ({self.traits[backward[row].argmax()]})" for row in rows]
+        forward = ((self.ancestors == ABSENT) & (self.cells == PRESENT)).sum()
+        advice = (
+            f"Most changes go this way, so {other} --losses."
+            if backward.sum() > forward
+            else "Correct them, or leave them out with --drop-species."
+        )
+        raise InputError(
+            f"In {len(rows):,} of {len(self.species):,} pairs the descendant {change} a trait, "
+            f"which the model does not allow: {list_names(named)}. {advice}"
+        )
+
+
+def flip(cells: Cells, losses: bool) -> Cells:
+    """Swap present and absent if traits are lost."""
+    return np.where(cells == UNKNOWN, cells, 1 - cells).astype(np.int8) if losses else cells

@@ -1,0 +1,188 @@
+"""From settings and the data's shape to a prior, a sampler and its schedule."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from kranz._core import hypercube
+from kranz.errors import InputError
+from kranz.landscape.live import Targets
+from kranz.landscape.observations import Observations
+from kranz.landscape.settings import FitSettings, Model
+from kranz.readers.data import ABSENT, PRESENT
+
+Sampler = Literal["paths", "exact", "edges", "paper"]
+
+STAGE_SD = 3.0
+DEFAULT_SECONDS = 1800.0
+_EPOCH_NANOSECONDS = 4e8
+_KEPT_NUMBERS = 16_000_000
+
+
+class Scale(NamedTuple):
+    """A log-normal prior. With no spread, the value is fixed at the median."""
+
+    median: float
+    spread: float = 0.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that decides a fit's draws. The engine reads these fields by name."""
+
+    model: Model
+    sampler: Sampler
+    base_sd: Scale
+    interaction_sd: Scale
+    concentration: Scale
+    stage_sd: float
+    """Zero makes stages uniform."""
+    sigma: float
+    trajectories: int
+    seed: int
+    chains: int
+    thinning: int
+    """Iterations for each draw."""
+    warm_up: int
+    """In draws, as are the next two."""
+    epoch: int
+    """Chains report back this often."""
+    keep_every: int
+    """Whole networks are kept this often."""
+    walkers: int
+    """Trajectories for each draw's summary, where it cannot be exact; otherwise 0."""
+
+    @property
+    def encoding(self) -> str:
+        return {"edges": "paths", "paper": "edges"}.get(self.sampler, "weights")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """When a fit stops."""
+
+    targets: Targets
+    seconds: float
+    least_draws: int
+    most_draws: int
+
+
+def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
+    model = _model(data, settings)
+    traits, rows = len(data.traits), len(data.species)
+    sampler = _sampler(data, settings, model)
+    walkers = 0
+    if sampler == "edges" or traits > hypercube.EXACT_LIMIT:
+        walkers = _walkers(data)
+    iteration = _iteration_cost(data, sampler)
+    summary = 20 * walkers * traits if walkers else 2 * 2**traits + 5_000
+    thinning = {"exact": 1, "edges": 8}.get(sampler, 4)
+    thinning = max(thinning, min(64, round(2 * summary / iteration)))
+    network_size = rows * traits if sampler == "edges" else traits**2
+    plan = Plan(
+        model=model,
+        sampler=sampler,
+        base_sd=_scale(settings.base_sd, Scale(2.0, 0.4)),
+        # Influences add up over the traits gained, so each is smaller when there are more.
+        interaction_sd=Scale(0.0) if model == "independent" else _scale(settings.interaction_sd, Scale(5 / math.sqrt(traits), 0.5)),
+        concentration=_scale(settings.concentration, Scale(2.0, 1.0)),
+        stage_sd=0.0 if settings.stages == "uniform" else STAGE_SD,
+        sigma=settings.paper_sigma,
+        trajectories=settings.paper_trajectories,
+        seed=settings.seed,
+        chains=settings.chains,
+        thinning=thinning,
+        warm_up=300 if sampler == "exact" else 150,
+        epoch=int(np.clip(_EPOCH_NANOSECONDS / (thinning * iteration + summary), 2, 75)),
+        keep_every=math.ceil(1000 * settings.chains * network_size / _KEPT_NUMBERS),
+        walkers=walkers,
+    )
+    targets = Targets(ess_bulk=settings.min_ess, ess_tail=0.4 * settings.min_ess)
+    if sampler == "paper":
+        return _paper_schedule(plan, targets, traits, settings)
+    seconds = DEFAULT_SECONDS if settings.max_seconds is None else settings.max_seconds
+    return plan, Budget(targets, seconds, 0, settings.max_draws)
+
+
+def _scale(given: float | None, learned: Scale) -> Scale:
+    return learned if given is None else Scale(given)
+
+
+def _model(data: Observations, settings: FitSettings) -> Model:
+    paper = settings.protocol == "paper"
+    model = settings.model or ("edges" if paper else "pairwise")
+    chosen = "--protocol paper" if paper else f"--model {model}"
+    foreign = {
+        f"--model {model}": paper and model != "edges",
+        "--stages learned": paper and settings.stages == "learned",
+        "--base-sd": settings.base_sd is not None and model == "edges",
+        "--interaction-sd": settings.interaction_sd is not None and model != "pairwise",
+        "--concentration": settings.concentration is not None and (paper or model != "edges"),
+        "--sampler": settings.sampler != "auto" and model == "edges",
+    }
+    if clashes := [option for option, clash in foreign.items() if clash]:
+        raise InputError(f"{clashes[0]} does not apply with {chosen}.")
+    if not data.is_exact and (model == "edges" or settings.sampler == "exact"):
+        what, instead = (chosen, "--model pairwise") if model == "edges" else ("--sampler exact", "--sampler paths")
+        if data.kind != "snapshots":
+            raise InputError(f"{what} does not take --{data.kind}. Use {instead}.")
+        raise InputError(
+            f"{what} takes at most {hypercube.EXACT_LIMIT} traits, and the table has "
+            f"{len(data.traits)}. Use {instead}, which takes {hypercube.MAX_TRAITS}."
+        )
+    return model
+
+
+def _sampler(data: Observations, settings: FitSettings, model: Model) -> Sampler:
+    if model == "edges":
+        return "paper" if settings.protocol == "paper" else "edges"
+    if settings.sampler != "auto":
+        return settings.sampler
+    # An exact iteration is worth about this many through paths.
+    advantage = 8
+    cheaper = data.is_exact and _iteration_cost(data, "exact") < advantage * _iteration_cost(data, "paths")
+    return "exact" if cheaper else "paths"
+
+
+def _iteration_cost(data: Observations, sampler: Sampler) -> float:
+    """In rough nanoseconds. It is a formula, not a timing, so that a seed fixes the result."""
+    traits = len(data.traits)
+    vectors = math.ceil(traits / 8)
+    start = data.ancestors == PRESENT if data.ancestors is not None else np.zeros_like(data.cells, bool)
+    possible = ((data.cells != ABSENT) & ~start).sum(axis=1)
+    steps = (possible + ((data.cells == PRESENT) & ~start).sum(axis=1)) / 2
+    if sampler == "exact":
+        sums = np.minimum(2.0 ** (2 * (possible - steps)) / 8 + 10, 2**traits).sum()
+        return 20 * (5 * 2**traits + min(sums, 3**traits) + traits**4 / 4 + 3000)
+    if sampler == "edges":
+        return float(100 * possible.sum() + 500 * len(steps) + 10_000)
+    if data.kind == "tree":
+        steps, possible = steps / 4, 2 * possible
+    sweep = (possible * (30 + steps * (3 + vectors))).sum()
+    gradient = (steps.sum() * 2 + start.sum() / 2) * (2 + vectors) + traits**2 * (4 + vectors)
+    return float(sweep + 10 * gradient + 10_000)
+
+
+def _walkers(data: Observations) -> int:
+    """Enough that their noise is a small part of the posterior's, which shrinks with the rows."""
+    return int(np.clip(4 * len(data.species), 512, 20_000))
+
+
+def _paper_schedule(plan: Plan, targets: Targets, traits: int, settings: FitSettings) -> tuple[Plan, Budget]:
+    thinning = max(1, settings.paper_steps // 1000)
+    warm_up = math.ceil(settings.paper_burn_in / thinning)
+    draws = settings.paper_steps // thinning
+    networks_a_run = int(np.clip(4 * _KEPT_NUMBERS / (settings.paper_runs * traits * 2**traits), 1, 25))
+    plan = replace(
+        plan,
+        stage_sd=0.0,
+        chains=settings.paper_runs,
+        thinning=thinning,
+        warm_up=warm_up,
+        epoch=max(1, 400 // thinning),
+        keep_every=max(1, draws // networks_a_run),
+    )
+    seconds = math.inf if settings.max_seconds is None else settings.max_seconds
+    return plan, Budget(targets, seconds, draws, draws)

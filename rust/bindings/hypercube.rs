@@ -1,7 +1,0 @@
-//! `kranz._core.hypercube`.
-
-use pyo3::prelude::*;
-
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
-}

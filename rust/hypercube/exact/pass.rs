@@ -1,0 +1,291 @@
+//! The vectorised forward and backward passes.
+//!
+//! A state's index is three lane bits, up to five bits that pick a vector within a block, and
+//! the bits of the block. A rate is a block's factor times a factor from a table that all blocks
+//! share, and it is zero for a trait already gained.
+
+use fearless_simd::{Simd, SimdBase, SimdFloat};
+
+use super::Gradient;
+use super::visits::{BLOCK, LANE_BITS, Layout, Visits, stage_lanes};
+use crate::hypercube::bits;
+use crate::hypercube::lanes::{LANES, Lanes, Real, across, splat};
+use crate::hypercube::pairwise::Weights;
+
+type Block<T> = [Lanes<T>; BLOCK];
+
+#[derive(Default)]
+pub struct Pass<T> {
+    pub visits: Visits<T>,
+    /// Before `backward`, the derivative of the log-likelihood by each weighed visit.
+    pub values: Vec<Lanes<T>>,
+    /// Each visit over its state's total rate, so that an edge's flow is this times its rate.
+    shares: Vec<Lanes<T>>,
+    tables: Tables<T>,
+}
+
+#[derive(Default)]
+struct Tables<T> {
+    /// By trait.
+    within: Vec<Block<T>>,
+    /// By block, then trait.
+    between: Vec<T>,
+}
+
+impl<T: Real> Tables<T> {
+    #[inline(always)]
+    fn load<S: Simd>(&mut self, simd: S, layout: &Layout, weights: &Weights, order: &[usize]) {
+        let (one, padded) = (T::of(1.0), layout.bits);
+        // Traits beyond the real ones pad the lanes, and have no rate.
+        let mut factors = vec![one; padded * padded];
+        for (source, target) in (0..order.len()).flat_map(|j| (0..order.len()).map(move |i| (j, i)))
+        {
+            factors[source * padded + target] = T::exp_of(weights.at(order[source], order[target]));
+        }
+        self.between.resize(layout.blocks * padded, one);
+        for target in 0..padded {
+            let own = std::mem::take(&mut factors[target * padded + target]);
+            self.between[target] = if target < order.len() { own } else { T::default() };
+        }
+        for block in 1..layout.blocks {
+            let source = layout.block_bit + block.trailing_zeros() as usize;
+            let (done, rest) = self.between.split_at_mut(block * padded);
+            let before = &done[(block & (block - 1)) * padded..][..padded];
+            for ((rate, &old), &factor) in
+                rest.iter_mut().zip(before).zip(&factors[source * padded..])
+            {
+                *rate = old * factor;
+            }
+        }
+        self.within.resize(padded, [Lanes::default(); BLOCK]);
+        for (target, table) in self.within.iter_mut().enumerate() {
+            for lane in 0..LANES {
+                table[0].0[lane] =
+                    bits(lane).map(|source| factors[source * padded + target]).product();
+            }
+            for vector in 1..layout.vectors {
+                let factor =
+                    factors[(LANE_BITS + vector.trailing_zeros() as usize) * padded + target];
+                let before = table[vector & (vector - 1)].get(simd);
+                table[vector].set(before * factor);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn of_block(&self, layout: &Layout, block: usize) -> &[T] {
+        &self.between[block * layout.bits..][..layout.bits]
+    }
+
+    /// One over the total rate at each state of a block.
+    #[inline(always)]
+    fn inverse_totals<S: Simd>(&self, simd: S, layout: &Layout, block: usize, out: &mut Block<T>) {
+        const AT_ONCE: usize = 8;
+        let factors = self.of_block(layout, block);
+        // Keeps the last state, which has no rates, finite.
+        let tiny = splat(simd, T::exp_of(-0.8 * T::LOG_RANGE));
+        let open = !(block << layout.block_bit) & ((1 << layout.bits) - 1);
+        for (group, out) in out.as_chunks_mut::<AT_ONCE>().0.iter_mut().enumerate() {
+            if group * AT_ONCE >= layout.vectors {
+                break;
+            }
+            let mut totals = [tiny; AT_ONCE];
+            for target in bits(open & !((group * AT_ONCE) << LANE_BITS)) {
+                let (factor, table) = (splat(simd, factors[target]), &self.within[target]);
+                for (offset, total) in totals.iter_mut().enumerate() {
+                    *total = table[group * AT_ONCE + offset].get(simd).mul_add(factor, *total);
+                }
+            }
+            for (out, total) in out.iter_mut().zip(totals) {
+                out.set(total.recip());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn rate<S: Simd>(&self, simd: S, factors: &[T], target: usize, vector: usize) -> T::Vector<S> {
+        self.within[target][vector % BLOCK].get(simd) * factors[target]
+    }
+
+    /// Add to `sums` the rates of `target` in `block`, times `values`.
+    #[inline(always)]
+    fn add_edges<S: Simd>(
+        &self,
+        simd: S,
+        factor: T,
+        target: usize,
+        values: &[Lanes<T>],
+        sums: &mut Block<T>,
+    ) {
+        for ((sum, rate), value) in sums.iter_mut().zip(&self.within[target]).zip(values) {
+            sum.set((rate.get(simd) * factor).mul_add(value.get(simd), sum.get(simd)));
+        }
+    }
+}
+
+/// `start` plus each lane's three neighbours in `values`, weighted by `links`.
+#[inline(always)]
+fn gather<S: Simd, T: Real>(
+    simd: S,
+    start: T::Vector<S>,
+    links: [T::Vector<S>; 3],
+    values: T::Vector<S>,
+) -> T::Vector<S> {
+    let sum = links[0].mul_add(across::<0, S, T>(simd, values), start);
+    let sum = links[1].mul_add(across::<1, S, T>(simd, values), sum);
+    links[2].mul_add(across::<2, S, T>(simd, values), sum)
+}
+
+impl<T: Real> Pass<T> {
+    /// Fill `visits`. Bit `k` of a state's index stands for trait `order[k]`.
+    #[inline(always)]
+    pub fn forward<S: Simd>(&mut self, simd: S, weights: &Weights, order: &[usize]) {
+        self.visits.shape(order.len());
+        let Self { visits: Visits { layout, mass }, shares, tables, .. } = self;
+        tables.load(simd, layout, weights, order);
+        shares.resize(mass.len(), Lanes::default());
+        let (vectors, mut inverses) = (layout.vectors, [Lanes::default(); BLOCK]);
+        for block in 0..layout.blocks {
+            let mut inflow = [Lanes::<T>::default(); BLOCK];
+            inflow[0].0[0] = T::from(block == 0);
+            for bit in bits(block) {
+                let (source, target) = (block ^ (1 << bit), layout.block_bit + bit);
+                let factor = tables.of_block(layout, source)[target];
+                tables.add_edges(
+                    simd,
+                    factor,
+                    target,
+                    &shares[source * BLOCK..][..BLOCK],
+                    &mut inflow,
+                );
+            }
+            tables.inverse_totals(simd, layout, block, &mut inverses);
+            let factors = tables.of_block(layout, block);
+            let shares = &mut shares[block * vectors..][..vectors];
+            let mass = &mut mass[block * vectors..][..vectors];
+            for &vector in &layout.by_size {
+                let mut arriving = inflow[vector % BLOCK].get(simd);
+                for bit in bits(vector) {
+                    let source = vector ^ (1 << bit);
+                    let rate = tables.rate(simd, factors, LANE_BITS + bit, source);
+                    arriving = rate.mul_add(shares[source].get(simd), arriving);
+                }
+                let inverse = inverses[vector % BLOCK].get(simd);
+                let links = [
+                    across::<0, S, T>(simd, tables.rate(simd, factors, 0, vector) * inverse),
+                    across::<1, S, T>(simd, tables.rate(simd, factors, 1, vector) * inverse),
+                    across::<2, S, T>(simd, tables.rate(simd, factors, 2, vector) * inverse),
+                ];
+                // No path has more than three steps within a vector.
+                let mut visit = arriving;
+                for _ in 0..LANE_BITS {
+                    visit = gather::<S, T>(simd, arriving, links, visit);
+                }
+                mass[vector].set(visit);
+                shares[vector].set(visit * inverse);
+            }
+        }
+    }
+
+    /// Fill `gradient`. Afterwards `values` holds the derivative by each visit, later states'
+    /// shares included.
+    #[inline(always)]
+    pub fn backward<S: Simd>(
+        &mut self,
+        simd: S,
+        stages: &[f64],
+        order: &[usize],
+        gradient: &mut Gradient,
+    ) {
+        let Self { visits: Visits { layout, mass }, values, shares, tables } = self;
+        let (vectors, padded) = (layout.vectors, layout.bits);
+        let stage_lanes = stage_lanes::<T>(layout, stages);
+        let mut by_stage = vec![Lanes::<T>::default(); stage_lanes.len()];
+        let mut by_vector = vec![[Lanes::<T>::default(); BLOCK]; padded];
+        // By source and target. The diagonal is the sum over all states.
+        let mut sums = vec![0.0; padded * padded];
+        let (mut inverses, mut means) = ([Lanes::default(); BLOCK], [Lanes::<T>::default(); BLOCK]);
+        for block in (0..layout.blocks).rev() {
+            let factors = tables.of_block(layout, block);
+            let later_blocks = !block & (layout.blocks - 1);
+            let mut onward = [Lanes::<T>::default(); BLOCK];
+            for bit in bits(later_blocks) {
+                let (next, target) =
+                    (&values[(block | 1 << bit) * BLOCK..][..BLOCK], layout.block_bit + bit);
+                tables.add_edges(simd, factors[target], target, next, &mut onward);
+            }
+            tables.inverse_totals(simd, layout, block, &mut inverses);
+            let here = &mut values[block * vectors..][..vectors];
+            for &vector in layout.by_size.iter().rev() {
+                let mut ahead = onward[vector % BLOCK].get(simd);
+                for bit in bits(!vector & (vectors - 1)) {
+                    let rate = tables.rate(simd, factors, LANE_BITS + bit, vector);
+                    ahead = rate.mul_add(here[vector | 1 << bit].get(simd), ahead);
+                }
+                let size = (block.count_ones() + vector.count_ones()) as usize;
+                let seed = here[vector].get(simd);
+                by_stage[size].add(simd, seed * mass[block * vectors + vector].get(simd));
+                let (seed, inverse) =
+                    (seed * stage_lanes[size].get(simd), inverses[vector % BLOCK].get(simd));
+                let links = [
+                    tables.rate(simd, factors, 0, vector) * inverse,
+                    tables.rate(simd, factors, 1, vector) * inverse,
+                    tables.rate(simd, factors, 2, vector) * inverse,
+                ];
+                let ahead = ahead * inverse;
+                let mut mean = ahead;
+                for _ in 0..LANE_BITS {
+                    mean = gather::<S, T>(simd, ahead, links, seed + mean);
+                }
+                means[vector % BLOCK].set(mean);
+                here[vector].set(seed + mean);
+            }
+            // An edge's log-rate matters by its flow, times its end's value above the mean.
+            let shares = &shares[block * vectors..][..vectors];
+            for target in bits((later_blocks << layout.block_bit) | ((1 << layout.block_bit) - 1)) {
+                let step = (1 << target) >> LANE_BITS;
+                let ends = &values[((block * vectors) | step) & !(vectors - 1)..][..vectors];
+                let (factor, table) = (factors[target], &tables.within[target]);
+                let (mut total, by_vector) = (splat(simd, T::default()), &mut by_vector[target]);
+                macro_rules! add_flows {
+                    ($end:ident => $shuffled:expr) => {
+                        for (vector, share) in shares.iter().enumerate().take(BLOCK) {
+                            let $end = ends[(vector | step) & (vectors - 1)].get(simd);
+                            let flow = table[vector].get(simd) * factor * share.get(simd);
+                            let effect = flow * ($shuffled - means[vector].get(simd));
+                            by_vector[vector].add(simd, effect);
+                            total += effect;
+                        }
+                    };
+                }
+                match target {
+                    0 => add_flows!(end => across::<0, S, T>(simd, end)),
+                    1 => add_flows!(end => across::<1, S, T>(simd, end)),
+                    2 => add_flows!(end => across::<2, S, T>(simd, end)),
+                    _ => add_flows!(end => end),
+                }
+                let total = total.reduce_sum().wide();
+                for source in bits(block << layout.block_bit | 1 << target) {
+                    sums[source * padded + target] += total;
+                }
+            }
+        }
+        for (target, effects) in by_vector.iter().enumerate() {
+            let mut by_lane = splat(simd, T::default());
+            for (vector, effect) in effects[..vectors].iter().enumerate() {
+                by_lane += effect.get(simd);
+                let total = effect.get(simd).reduce_sum().wide();
+                bits(vector).for_each(|bit| sums[(LANE_BITS + bit) * padded + target] += total);
+            }
+            for (lane, total) in by_lane.to_array().into_iter().enumerate() {
+                bits(lane).for_each(|source| sums[source * padded + target] += total.wide());
+            }
+        }
+        for (source, &from) in order.iter().enumerate() {
+            for (target, &to) in order.iter().enumerate() {
+                *gradient.weights.at_mut(from, to) = sums[source * padded + target] as f32;
+            }
+        }
+        layout.sum_by_size(&by_stage, |_| true, &mut gradient.stages);
+    }
+}

@@ -1,0 +1,214 @@
+//! Sums over the states that each row of a table admits.
+
+use std::collections::BTreeMap;
+
+use fearless_simd::{Simd, SimdBase};
+use rand::RngExt;
+
+use super::visits::{LANE_BITS, Visits};
+use crate::hypercube::forest::Pattern;
+use crate::hypercube::lanes::{LANES, Lanes, Real, lane, lane_mut, splat, vectorised, zeroed};
+use crate::hypercube::{Rng, State, bits, members, pick, subsets};
+
+/// What one network says of each row.
+pub struct Conditionals {
+    /// Whether to treat known cells too; otherwise they keep their value.
+    pub leave_out: bool,
+    /// By row and trait, the probability of presence given the row's other cells.
+    pub cells: Vec<f32>,
+    pub log_likelihoods: Vec<f32>,
+    /// If given, `states` gets a state drawn for each row.
+    pub rng: Option<Rng>,
+    pub states: Vec<State>,
+}
+
+impl Conditionals {
+    pub fn new(rows: usize, traits: usize, leave_out: bool, rng: Option<Rng>) -> Self {
+        let (cells, log_likelihoods) = (vec![0.0; rows * traits], vec![0.0; rows]);
+        Self { leave_out, cells, log_likelihoods, rng, states: vec![0; rows] }
+    }
+}
+
+/// A subcube: the states whose index agrees with `fixed` outside `free`.
+#[derive(Clone, Copy)]
+struct Face {
+    fixed: usize,
+    free: usize,
+}
+
+impl Face {
+    #[inline(always)]
+    fn vectors(self) -> impl Iterator<Item = usize> {
+        subsets(self.free >> LANE_BITS).map(move |subset| subset | self.fixed >> LANE_BITS)
+    }
+
+    #[inline(always)]
+    fn lane_mask<T: Real>(self) -> Lanes<T> {
+        Lanes(std::array::from_fn(|lane| {
+            T::from((lane ^ self.fixed) & !self.free & (LANES - 1) == 0)
+        }))
+    }
+
+    #[inline(always)]
+    fn sum<S: Simd, T: Real>(self, simd: S, mass: &[Lanes<T>]) -> f64 {
+        if self.free == 0 {
+            return lane(mass, self.fixed).wide();
+        }
+        // The two lowest free bits are unrolled, to keep four sums in flight.
+        let mut lowest = bits(self.free >> LANE_BITS).map(|bit| 1 << bit);
+        let mut sums = [splat(simd, T::default()); 4];
+        if let (Some(first), Some(second)) = (lowest.next(), lowest.next()) {
+            let rest = Self { free: self.free ^ ((first | second) << LANE_BITS), ..self };
+            for vector in rest.vectors() {
+                for (sum, offset) in sums.iter_mut().zip([0, first, second, first | second]) {
+                    *sum += mass[vector | offset].get(simd);
+                }
+            }
+        } else {
+            for vector in self.vectors() {
+                sums[0] += mass[vector].get(simd);
+            }
+        }
+        let total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        (total * self.lane_mask::<T>().get(simd)).reduce_sum().wide()
+    }
+
+    /// For each free bit, the mass of the states that have it, by folding the face in halves.
+    #[inline(always)]
+    fn marginals<S: Simd, T: Real>(
+        self,
+        simd: S,
+        mass: &[Lanes<T>],
+        folded: &mut Vec<Lanes<T>>,
+        out: &mut [f64],
+    ) {
+        folded.clear();
+        folded.extend(self.vectors().map(|vector| mass[vector]));
+        let (mask, mut half) = (self.lane_mask::<T>().get(simd), folded.len());
+        for bit in (LANE_BITS..out.len()).rev().filter(|bit| self.free >> bit & 1 == 1) {
+            half /= 2;
+            let (without, with) = folded.split_at_mut(half);
+            let mut total = splat(simd, T::default());
+            for (sum, part) in without.iter_mut().zip(with) {
+                total += part.get(simd);
+                sum.add(simd, part.get(simd));
+            }
+            out[bit] = (total * mask).reduce_sum().wide();
+        }
+        let lanes = (folded[0].get(simd) * mask).to_array();
+        for bit in bits(self.free & (LANES - 1)) {
+            out[bit] =
+                (0..LANES).filter(|lane| lane >> bit & 1 == 1).map(|lane| lanes[lane].wide()).sum();
+        }
+    }
+}
+
+/// The distinct rows of a table.
+pub struct Rows {
+    /// Bit `k` of a state's index stands for trait `order[k]`.
+    pub(super) order: Vec<usize>,
+    /// Each distinct pattern, and the rows that have it.
+    pub(super) patterns: Vec<(Pattern, Vec<usize>)>,
+    faces: Vec<Face>,
+    likelihoods: Vec<f64>,
+}
+
+impl Rows {
+    /// For visits indexed by the states themselves.
+    pub fn new(traits: usize, patterns: &[Pattern]) -> Self {
+        Self::in_order((0..traits).collect(), patterns)
+    }
+
+    /// With the traits that cost most to sum over in the lanes, where they are free.
+    pub(super) fn arranged(traits: usize, patterns: &[Pattern]) -> Self {
+        let mut cost = vec![0u64; traits];
+        for unknown in patterns.iter().map(|pattern| pattern.unknown(traits)) {
+            members(unknown).for_each(|index| cost[index] += 1 << unknown.count_ones());
+        }
+        let mut order: Vec<usize> = (0..traits).collect();
+        order.sort_by_key(|&index| std::cmp::Reverse(cost[index]));
+        Self::in_order(order, patterns)
+    }
+
+    fn in_order(order: Vec<usize>, patterns: &[Pattern]) -> Self {
+        let mut distinct = BTreeMap::<Pattern, Vec<usize>>::new();
+        for (row, &pattern) in patterns.iter().enumerate() {
+            distinct.entry(pattern).or_default().push(row);
+        }
+        let index = |state: State| -> usize {
+            order.iter().enumerate().map(|(bit, &at)| ((state >> at & 1) as usize) << bit).sum()
+        };
+        let face = |row: &Pattern| Face {
+            fixed: index(row.present),
+            free: index(row.unknown(order.len())),
+        };
+        let faces: Vec<Face> = distinct.keys().map(face).collect();
+        Self {
+            likelihoods: vec![0.0; faces.len()],
+            faces,
+            patterns: distinct.into_iter().collect(),
+            order,
+        }
+    }
+
+    /// From weighed visits; `None` if some row is less likely than `floor`.
+    pub fn log_likelihood<T: Real>(&mut self, seen: &Visits<T>, floor: f64) -> Option<f64> {
+        vectorised!(simd => for (likelihood, face) in self.likelihoods.iter_mut().zip(&self.faces) {
+            *likelihood = face.sum(simd, &seen.mass);
+        });
+        let terms = self.likelihoods.iter().zip(&self.patterns);
+        (self.likelihoods.iter().all(|&likelihood| likelihood >= floor))
+            .then(|| terms.map(|(likelihood, (_, rows))| rows.len() as f64 * likelihood.ln()).sum())
+    }
+
+    /// The derivative of the last log-likelihood by each weighed visit.
+    pub(super) fn spread<T: Real>(&self, out: &mut Vec<Lanes<T>>) {
+        zeroed(out, (1usize << self.order.len()).div_ceil(LANES));
+        vectorised!(simd => for (index, face) in self.faces.iter().enumerate() {
+            let weight = T::of(self.patterns[index].1.len() as f64 / self.likelihoods[index]);
+            if face.free == 0 {
+                *lane_mut(out, face.fixed) += weight;
+                continue;
+            }
+            let weights = face.lane_mask::<T>().get(simd) * weight;
+            for vector in face.vectors() {
+                out[vector].add(simd, weights);
+            }
+        });
+    }
+
+    /// Fill `out` from the visits of the last log-likelihood.
+    pub fn condition<T: Real>(&self, seen: &Visits<T>, out: &mut Conditionals) {
+        let traits = self.order.len();
+        let (mut folded, mut with) = (Vec::new(), vec![0.0; traits]);
+        for ((&face, &total), (_, rows)) in
+            self.faces.iter().zip(&self.likelihoods).zip(&self.patterns)
+        {
+            vectorised!(simd => face.marginals(simd, &seen.mass, &mut folded, &mut with));
+            for (bit, &index) in self.order.iter().enumerate() {
+                let present = face.fixed >> bit & 1 == 1;
+                let probability = if face.free >> bit & 1 == 1 {
+                    with[bit] / total
+                } else if out.leave_out {
+                    let flipped = Face { fixed: face.fixed ^ (1 << bit), ..face };
+                    let other = vectorised!(simd => flipped.sum(simd, &seen.mass));
+                    (if present { total } else { other }) / (total + other)
+                } else {
+                    f64::from(present)
+                };
+                rows.iter()
+                    .for_each(|row| out.cells[row * traits + index] = probability.min(1.0) as f32);
+            }
+            for &row in rows {
+                out.log_likelihoods[row] = total.ln() as f32;
+                if let Some(rng) = &mut out.rng {
+                    let states = || subsets(face.free).map(|subset| subset | face.fixed);
+                    let masses = states().map(|state| lane(&seen.mass, state).wide());
+                    let drawn =
+                        states().nth(pick(masses, total * rng.random::<f64>())).unwrap_or(0);
+                    out.states[row] = bits(drawn).map(|bit| 1 << self.order[bit]).sum();
+                }
+            }
+        }
+    }
+}

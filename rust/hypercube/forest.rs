@@ -1,0 +1,142 @@
+//! Observations. Snapshots, ancestor and descendant pairs and phylogenies are all forests.
+
+use serde::{Deserialize, Serialize};
+
+use super::{MAX_TRAITS, State, full, members};
+
+/// What is known of a state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Pattern {
+    pub present: State,
+    pub absent: State,
+}
+
+impl Pattern {
+    /// From cells that are 1, 0, or anything else for unknown.
+    pub fn from_cells(cells: impl IntoIterator<Item = i8>) -> Self {
+        let mut pattern = Self::default();
+        for (index, cell) in cells.into_iter().enumerate() {
+            pattern.present |= State::from(cell == 1) << index;
+            pattern.absent |= State::from(cell == 0) << index;
+        }
+        pattern
+    }
+
+    pub fn unknown(self, traits: usize) -> State {
+        full(traits) & !(self.present | self.absent)
+    }
+
+    pub fn admits(self, state: State) -> bool {
+        state & (self.present | self.absent) == self.present
+    }
+
+    /// This pattern with one trait set to present or absent.
+    pub fn with(self, index: usize, present: bool) -> Self {
+        let bit = 1 << index;
+        if present {
+            Self { present: self.present | bit, absent: self.absent & !bit }
+        } else {
+            Self { present: self.present & !bit, absent: self.absent | bit }
+        }
+    }
+}
+
+/// How a node came by its state.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    /// A root. Each unknown cell is present or absent alike.
+    Given,
+    /// A path from the parent's state, whose length follows the stage distribution.
+    Branch,
+    /// A path of any length alike: the history before a phylogeny's root.
+    Stem,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Node {
+    /// A root is its own parent.
+    pub parent: usize,
+    /// One past this node's last descendant.
+    pub end: usize,
+    pub origin: Origin,
+    /// The node's cells, and those that follow because traits are never lost.
+    pub pattern: Pattern,
+}
+
+/// Nodes in preorder. The leaves are the rows of the user's table.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Forest {
+    pub traits: usize,
+    pub nodes: Vec<Node>,
+    /// Each largest subtree, as its top node, in which a trait may be gained; and that trait.
+    pub uncertain: Vec<(u32, u8)>,
+}
+
+impl Forest {
+    /// `nodes` gives each node's parent, origin and cells.
+    pub fn new(traits: usize, nodes: Vec<(usize, Origin, Pattern)>) -> Result<Self, String> {
+        if !(1..=MAX_TRAITS).contains(&traits) {
+            return Err(format!("{traits} traits; 1 to {MAX_TRAITS} are supported"));
+        }
+        let mut nodes: Vec<Node> = (nodes.into_iter().enumerate())
+            .map(|(index, (parent, origin, pattern))| Node {
+                parent,
+                end: index + 1,
+                origin,
+                pattern,
+            })
+            .collect();
+        let mut lineage = Vec::new();
+        for index in 0..nodes.len() {
+            let Node { parent, origin, .. } = nodes[index];
+            while lineage.pop_if(|last| *last != parent).is_some() {}
+            if (origin == Origin::Given) != (parent == index)
+                || lineage.is_empty() != (parent == index)
+            {
+                return Err(format!("node {index} is not in preorder"));
+            }
+            lineage.push(index);
+            nodes[index].pattern.present |= nodes[parent].pattern.present;
+        }
+        for index in (0..nodes.len()).rev() {
+            let Node { parent, end, pattern, .. } = nodes[index];
+            if pattern.present & pattern.absent != 0 {
+                return Err(format!("node {index} lacks a trait that its ancestor has"));
+            }
+            nodes[parent].pattern.absent |= pattern.absent;
+            nodes[parent].end = nodes[parent].end.max(end);
+        }
+        let mut uncertain = Vec::new();
+        for (index, node) in nodes.iter().enumerate() {
+            let open = match node.origin {
+                Origin::Given => node.pattern.unknown(traits),
+                _ => nodes[node.parent].pattern.absent & !node.pattern.absent,
+            };
+            uncertain.extend(members(open).map(|gained| (index as u32, gained as u8)));
+        }
+        Ok(Self { traits, nodes, uncertain })
+    }
+
+    /// Species that each evolved on their own from the state with no traits.
+    pub fn of_snapshots(traits: usize, rows: &[Pattern]) -> Result<Self, String> {
+        let root = (0, Origin::Given, Pattern { present: 0, absent: full(traits) });
+        let leaves = rows.iter().map(|&row| (0, Origin::Branch, row));
+        Self::new(traits, std::iter::once(root).chain(leaves).collect())
+    }
+
+    pub fn is_leaf(&self, index: usize) -> bool {
+        self.nodes[index].end == index + 1 && self.nodes[index].origin != Origin::Given
+    }
+
+    pub fn leaves(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&index| self.is_leaf(index))
+    }
+
+    /// The rows, if all are snapshots.
+    pub fn snapshots(&self) -> Option<Vec<Pattern>> {
+        let (root, rest) = self.nodes.split_first()?;
+        let star = rest.iter().all(|node| node.parent == 0 && node.origin == Origin::Branch);
+        (star && root.pattern.absent == full(self.traits))
+            .then(|| rest.iter().map(|node| node.pattern).collect())
+    }
+}

@@ -1,0 +1,219 @@
+//! A latent path along every branch of a forest, under a pairwise network.
+//!
+//! Nothing here grows with the number of states, so it serves any number of traits.
+
+mod gibbs;
+mod score;
+
+use fearless_simd::Simd;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::forest::{Forest, Origin};
+use super::lanes::{Lanes, Real, vectorised};
+use super::pairwise::{Rates, Weights};
+use super::stages::{StageCounts, Stages};
+use super::{Rng, State, members};
+
+/// The traits that each node gained since its parent, in order. A root lists its traits.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Paths {
+    traits: usize,
+    steps: Vec<u8>,
+    lengths: Vec<u8>,
+    pub states: Vec<State>,
+}
+
+impl Paths {
+    /// Each trait that the data demand is gained as early as they allow, in random order.
+    pub fn new(forest: &Forest, rng: &mut Rng) -> Self {
+        let (traits, count) = (forest.traits, forest.nodes.len());
+        let mut needed: Vec<State> = forest.nodes.iter().map(|node| node.pattern.present).collect();
+        for (index, node) in forest.nodes.iter().enumerate().rev() {
+            needed[node.parent] |= needed[index];
+        }
+        let mut paths = Self {
+            traits,
+            steps: vec![0; count * traits],
+            lengths: vec![0; count],
+            states: vec![0; count],
+        };
+        for (index, node) in forest.nodes.iter().enumerate() {
+            let inherited = paths.states[node.parent];
+            let gained = needed[index] & !node.pattern.absent & !inherited;
+            let mut path: Vec<u8> = members(gained).map(|gained| gained as u8).collect();
+            path.shuffle(rng);
+            paths.replace(index, inherited, &path);
+        }
+        paths
+    }
+
+    #[inline(always)]
+    pub fn of(&self, node: usize) -> &[u8] {
+        &self.steps[node * self.traits..][..self.lengths[node].into()]
+    }
+
+    /// Set a node's path. Its descendants are not updated.
+    pub fn replace(&mut self, node: usize, inherited: State, path: &[u8]) {
+        self.steps[node * self.traits..][..path.len()].copy_from_slice(path);
+        self.lengths[node] = path.len() as u8;
+        self.states[node] = path.iter().fold(inherited, |state, gained| state | 1 << gained);
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, node: usize, gained: u8) {
+        if self.states[node] >> gained & 1 == 1 {
+            self.states[node] ^= 1 << gained;
+            let path = &mut self.steps[node * self.traits..][..self.lengths[node].into()];
+            let mut kept = 0;
+            for step in 0..path.len() {
+                let other = path[step];
+                path[kept] = other;
+                kept += usize::from(other != gained);
+            }
+            self.lengths[node] = kept as u8;
+        }
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, node: usize, step: usize, gained: u8) {
+        self.lengths[node] += 1;
+        let path = &mut self.steps[node * self.traits..][..self.lengths[node].into()];
+        path.copy_within(step..path.len() - 1, step + 1);
+        path[step] = gained;
+    }
+
+    pub fn stage_counts(&self, forest: &Forest) -> StageCounts {
+        let branches =
+            forest.nodes.iter().enumerate().filter(|(_, node)| node.origin == Origin::Branch);
+        let room = |parent: usize| self.traits - self.states[parent].count_ones() as usize;
+        StageCounts::new(
+            self.traits,
+            branches.map(|(index, node)| (self.of(index).len(), room(node.parent))),
+        )
+    }
+}
+
+/// The memory for work on paths, in one precision.
+#[derive(Default)]
+struct Work<T> {
+    model: Rates<T>,
+    /// Each inner node's place in `ends`.
+    slots: Vec<usize>,
+    /// The rates at each inner node's state, after those with no traits.
+    ends: Vec<Lanes<T>>,
+    /// The rates at each state along one path.
+    along: Vec<Lanes<T>>,
+    gibbs: gibbs::Scratch,
+    score: score::Scratch<T>,
+}
+
+impl<T: Real> Work<T> {
+    /// Take up new weights.
+    #[inline(always)]
+    fn load<S: Simd>(&mut self, simd: S, forest: &Forest, paths: &Paths, weights: &Weights) {
+        self.model.load(weights);
+        let width = self.model.width;
+        if self.slots.is_empty() {
+            let mut inner = 0;
+            let slot = |index| {
+                if forest.is_leaf(index) {
+                    0
+                } else {
+                    inner += 1;
+                    inner * width
+                }
+            };
+            self.slots = (0..forest.nodes.len()).map(slot).collect();
+            self.ends.resize((inner + 1) * width, Lanes::default());
+            self.along.resize((forest.traits + 1) * width, Lanes::default());
+        }
+        self.ends[..width].copy_from_slice(&self.model.base);
+        for index in 0..forest.nodes.len() {
+            if self.slots[index] != 0 {
+                self.update_end(simd, forest, paths, index);
+            }
+        }
+    }
+
+    /// Where in `ends` the rates at the start of a node's path are.
+    #[inline(always)]
+    fn start_slot(&self, forest: &Forest, node: usize) -> usize {
+        let parent = forest.nodes[node].parent;
+        if parent == node { 0 } else { self.slots[parent] }
+    }
+
+    #[inline(always)]
+    fn update_end<S: Simd>(&mut self, simd: S, forest: &Forest, paths: &Paths, node: usize) {
+        let (start, end) = (self.start_slot(forest, node), self.slots[node]);
+        for group in 0..self.model.width {
+            let mut rates = self.ends[start + group].get(simd);
+            for &gained in paths.of(node) {
+                rates *= self.model.factors(gained.into())[group].get(simd);
+            }
+            self.ends[end + group].set(rates);
+        }
+    }
+}
+
+/// Updates and scores the paths of one forest.
+#[derive(Default)]
+pub struct PathEngine {
+    single: Work<f32>,
+    double: Work<f64>,
+}
+
+/// Evaluate `$body` on the `Work` whose precision suits the weights; `$otherwise` if none does.
+macro_rules! in_precision {
+    ($engine:expr, $weights:expr, $work:ident => $body:expr, $otherwise:expr) => {{
+        let range = $weights.range();
+        if range <= f32::LOG_RANGE {
+            let $work = &mut $engine.single;
+            $body
+        } else if range <= f64::LOG_RANGE {
+            let $work = &mut $engine.double;
+            $body
+        } else {
+            $otherwise
+        }
+    }};
+}
+
+impl PathEngine {
+    /// Redraw where each trait is gained, given where the others are.
+    pub fn sweep(
+        &mut self,
+        forest: &Forest,
+        paths: &mut Paths,
+        weights: &Weights,
+        stages: &Stages,
+        rng: &mut Rng,
+    ) {
+        in_precision!(self, weights, work => vectorised!(simd => work.sweep(simd, forest, paths, weights, stages, rng)), ())
+    }
+
+    /// The log-probability of the paths' choices, and its gradient. It is minus infinity for
+    /// weights so large that a rate overflows, which keeps chains away from them.
+    pub fn score(
+        &mut self,
+        forest: &Forest,
+        paths: &Paths,
+        weights: &Weights,
+        gradient: &mut [f32],
+    ) -> f64 {
+        in_precision!(self, weights, work => vectorised!(simd => work.score::<_, false>(simd, forest, paths, weights, gradient)), f64::NEG_INFINITY)
+    }
+
+    /// The information in the paths about each pair of weights that share a target, indexed by
+    /// the later source, the earlier source and the target.
+    pub fn information(&mut self, forest: &Forest, paths: &Paths, weights: &Weights) -> Vec<f32> {
+        let mut blocks = vec![0.0; triangle(forest.traits) * weights.stride()];
+        in_precision!(self, weights, work => vectorised!(simd => work.score::<_, true>(simd, forest, paths, weights, &mut blocks)), 0.0);
+        blocks
+    }
+}
+
+/// Where a row of a packed lower triangle starts.
+pub fn triangle(row: usize) -> usize {
+    row * (row + 1) / 2
+}
