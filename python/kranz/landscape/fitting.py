@@ -65,6 +65,18 @@ def fit(data: Observations, settings: FitSettings, runtime: Runtime, stage: str 
     return sample(data, *make_plan(data, settings), runtime, stage)
 
 
+def unwatched(runtime: Runtime) -> Runtime:
+    """For a side fit, which reports its progress but leaves the live view to the main one."""
+    return replace(runtime, report=lambda progress: runtime.report(replace(progress, detail=None)))
+
+
+def side_fit(data: Observations, settings: FitSettings, runtime: Runtime, stage: str) -> Fit:
+    """A further fit, which is of no use unless it runs its course."""
+    result = fit(data, settings, unwatched(runtime), stage)
+    runtime.raise_if_stopped()
+    return result
+
+
 def sample(data: Observations, plan: Plan, budget: Budget, runtime: Runtime, stage: str) -> Fit:
     epochs, history = Epochs(data.forest(), plan, runtime), History(plan)
     watch = _Watch(data, plan, budget, history)

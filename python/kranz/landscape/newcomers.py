@@ -1,0 +1,81 @@
+"""Species that were not in a fit: their unmeasured traits, stage and likeliest next trait."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kranz.errors import InputError
+from kranz.landscape.ensemble import Ensemble
+from kranz.landscape.observations import Observations, flip
+from kranz.landscape.order import named
+from kranz.landscape.predictions import prediction_table
+from kranz.readers.data import UNKNOWN, TraitTable
+from kranz.readers.names import list_names, list_unmatched, match_names
+from kranz.runtime import Progress, Runtime
+
+Floats = NDArray[np.float64]
+
+_ROWS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Forecast:
+    data: Observations
+    predictions: pl.DataFrame
+    stages: pl.DataFrame
+    next_traits: pl.DataFrame
+    unmeasured: tuple[str, ...]
+    """The fit's traits that the table lacks."""
+
+
+def forecast(table: TraitTable, traits: tuple[str, ...], losses: bool, ensemble: Ensemble, runtime: Runtime) -> Forecast:
+    """The table's columns are matched to `traits` by name."""
+    places = match_names(table.traits, traits)
+    if foreign := [name for name, place in zip(table.traits, places, strict=True) if place is None]:
+        raise InputError(
+            f"The run has no trait named {list_unmatched(foreign, traits)}. Its traits are "
+            f"{list_names(traits)}. A table without a header needs --names."
+        )
+    cells = np.full((len(table.species), len(traits)), UNKNOWN, np.int8)
+    cells[:, np.array(places)] = flip(table.cells, losses)
+    data = Observations(table.species, traits, cells, losses=losses)
+    ensemble = ensemble.at_most(2000 if data.is_exact else 256)
+    parts = []
+    for start in range(0, len(cells), _ROWS_AT_ONCE):
+        runtime.report(Progress("Predicting", start, len(cells)))
+        rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(cells)))
+        parts.append(_average(data.of_rows(rows), ensemble, runtime))
+    mean, sd, stage, stage_sd, following = (np.concatenate(column) for column in zip(*parts, strict=True))
+    likeliest, chance = following.argmax(axis=1), following.max(axis=1)
+    stages = pl.DataFrame(
+        {
+            "species": data.species,
+            "known_traits": (cells != UNKNOWN).sum(axis=1),
+            "stage": stage,
+            "stage_sd": stage_sd,
+            "next_trait": named(traits, likeliest),
+            "next_probability": chance,
+        }
+    ).with_columns(next_trait=pl.when(pl.col("next_probability") > 0).then("next_trait"))
+    rows, columns = np.nonzero(following > 0)
+    next_traits = pl.DataFrame({"species": named(data.species, rows), "trait": named(traits, columns), "probability": following[rows, columns]})
+    unmeasured = tuple(name for index, name in enumerate(traits) if index not in places)
+    return Forecast(data, prediction_table(data, mean, sd), stages, next_traits, unmeasured)
+
+
+def _average(data: Observations, ensemble: Ensemble, runtime: Runtime) -> tuple[Floats, ...]:
+    """Networks count by how well they explain each row, where that can be computed."""
+    parts = [found for _, found in ensemble.outlooks(data, runtime, ahead=True)]
+    found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    logs = found.get("log_likelihoods", np.zeros_like(found["steps"])).astype(float)
+    weights = np.exp(logs - logs.max(axis=0))
+    weights /= weights.sum(axis=0)
+    rows, _ = np.nonzero(data.cells == UNKNOWN)
+    mean = (weights[:, rows] * (found["cells"] + found["replicate"]) / 2).sum(axis=0)
+    square = (weights[:, rows] * found["cells"] * found["replicate"]).sum(axis=0)
+    stage = np.maximum(data.cells, 0).sum(axis=1) + np.bincount(rows, mean, len(data.cells))
+    stage_sd = np.sqrt((weights * (found["steps"] - stage) ** 2).sum(axis=0))
+    following = np.einsum("dr,drt->rt", weights, found["next"].reshape(*weights.shape, -1))
+    return mean, np.sqrt(np.maximum(square - mean**2, 0)), stage, stage_sd, following
