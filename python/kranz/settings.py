@@ -103,9 +103,13 @@ class Setting:
         return InputError(f"{self.flag} must be {wanted}, not {value!r}.")
 
 
-@cache
 def declared(cls: type) -> tuple[Setting, ...]:
     """The settings of a `Settings` class."""
+    return _declared(cls)
+
+
+@cache
+def _declared(cls: type) -> tuple[Setting, ...]:
     hints = get_type_hints(cls)
     found = []
     for field in dataclasses.fields(cls):

@@ -39,6 +39,8 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // A panic still reaches Python as an exception, which the fronts report in one line.
+    std::panic::set_hook(Box::new(|_| {}));
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<PyStop>()?;
     let engines: [(&str, Register); 3] = [

@@ -50,7 +50,13 @@ class Landscape:
         return (self.fit, *(fit for part in parts if part for fit in part.fits))
 
 
-def analyse(data: Observations, settings: LandscapeSettings, runtime: Runtime, groups: Groups | None = None, against: Variant | None = None) -> Landscape:
+def analyse(
+    data: Observations,
+    settings: LandscapeSettings,
+    runtime: Runtime,
+    groups: Groups | None = None,
+    against: Variant | None = None,
+) -> Landscape:
     """After a stop, the result holds what was finished and a quick summary of the draws so far."""
     variants = without_random_pairs(data, settings.seed) if settings.robustness else []
     if against:

@@ -42,9 +42,13 @@ class Groups:
         sizes = Counter(key for key in keys if key is not None)
         names = tuple(labels[keys.index(key)] for key in sizes)
         if not 2 <= len(names) <= _MOST_GROUPS:
-            raise InputError(f"--compare needs 2 to {_MOST_GROUPS} groups, and column {column!r} has {len(names)}: {list_names(names) or 'it is empty'}.")
+            raise InputError(
+                f"--compare needs 2 to {_MOST_GROUPS} groups, and column {column!r} has {len(names)}: {list_names(names) or 'it is empty'}."
+            )
         if lone := [name for name, size in zip(names, sizes.values(), strict=True) if size < 2]:
-            raise InputError(f"In column {column!r}, only one species is {list_names(lone)}. Correct or clear that cell: a group needs at least two.")
+            raise InputError(
+                f"In column {column!r}, only one species is {list_names(lone)}. Correct or clear that cell: a group needs at least two."
+            )
         index = {key: place for place, key in enumerate(sizes)}
         return cls(column, names, np.array([-1 if key is None else index[key] for key in keys]))
 
@@ -65,32 +69,56 @@ class Comparison:
 def compare(pooled: Fit, groups: Groups, settings: FitSettings, runtime: Runtime) -> Comparison:
     data, rng = pooled.data, np.random.default_rng(settings.seed)
     fits = {
-        name: side_fit(data.of_rows(np.flatnonzero(groups.of_row == index)), settings, runtime, f"Sampling {name}")
+        name: side_fit(
+            data.of_rows(np.flatnonzero(groups.of_row == index)),
+            settings,
+            runtime,
+            f"Sampling {name}",
+        )
         for index, name in enumerate(groups.names)
     }
-    orders = pl.concat(order_table(fit).select(pl.lit(name).alias("group"), pl.all()) for name, fit in fits.items())
+    orders = pl.concat(
+        order_table(fit).select(pl.lit(name).alias("group"), pl.all()) for name, fit in fits.items()
+    )
     order = pooled.mean_order
-    steps = {name: rng.choice(fit.mean_step.reshape(-1, len(order)), 20_000)[:, order] for name, fit in fits.items()}
+    steps = {
+        name: rng.choice(fit.mean_step.reshape(-1, len(order)), 20_000)[:, order]
+        for name, fit in fits.items()
+    }
     differences = pl.concat(
-        pl.DataFrame({"trait": named(data.traits, order), "group": first, "minus": second} | spread(steps[first] - steps[second], "difference"))
+        pl.DataFrame(
+            {"trait": named(data.traits, order), "group": first, "minus": second}
+            | spread(steps[first] - steps[second], "difference")
+        )
         for first, second in combinations(fits, 2)
     )
     components, explained = _components([*fits.items(), (POOLED, pooled)], runtime)
     p_value = None if data.tree else permutation_test(data, pooled.acquisition, groups.of_row, rng)
-    return Comparison(groups, tuple(fits.values()), orders, differences, components, explained, p_value)
+    return Comparison(
+        groups, tuple(fits.values()), orders, differences, components, explained, p_value
+    )
 
 
 def _components(fits: list[tuple[str, Fit]], runtime: Runtime) -> tuple[pl.DataFrame, Floats]:
     from sklearn.decomposition import PCA
 
-    samples = [fit.ensemble.at_most(_MATRICES).dynamics(max(fit.plan.walkers, 1), runtime).acquisition for _, fit in fits]
+    samples = [
+        fit.ensemble.at_most(_MATRICES).dynamics(max(fit.plan.walkers, 1), runtime).acquisition
+        for _, fit in fits
+    ]
     pca = PCA(2, svd_solver="randomized", random_state=0)
     scores = pca.fit_transform(np.concatenate(samples).reshape(sum(map(len, samples)), -1))
-    labels = named([name for name, _ in fits], np.repeat(np.arange(len(fits)), [*map(len, samples)]))
-    return pl.DataFrame({"group": labels, "pc1": scores[:, 0], "pc2": scores[:, 1]}), pca.explained_variance_ratio_
+    labels = named(
+        [name for name, _ in fits], np.repeat(np.arange(len(fits)), [*map(len, samples)])
+    )
+    return pl.DataFrame(
+        {"group": labels, "pc1": scores[:, 0], "pc2": scores[:, 1]}
+    ), pca.explained_variance_ratio_
 
 
-def permutation_test(data: Observations, acquisition: Floats, groups: Indices, rng: np.random.Generator) -> float:
+def permutation_test(
+    data: Observations, acquisition: Floats, groups: Indices, rng: np.random.Generator
+) -> float:
     """The p-value of "the groups follow one network".
 
     A species' residuals are its known cells less what the pooled fit expects at its stage. None
@@ -101,7 +129,11 @@ def permutation_test(data: Observations, acquisition: Floats, groups: Indices, r
     if data.ancestors is not None:
         known &= data.ancestors == ABSENT
     useful = (groups >= 0) & known.any(axis=1)
-    known, present, groups = known[useful], (data.cells[useful] == PRESENT) & known[useful], groups[useful]
+    known, present, groups = (
+        known[useful],
+        (data.cells[useful] == PRESENT) & known[useful],
+        groups[useful],
+    )
     by_stage = np.hstack([np.zeros((len(acquisition), 1)), acquisition.cumsum(axis=1)])
     stages = abs(known @ by_stage - present.sum(axis=1, keepdims=True)).argmin(axis=1)
     residuals = (present - by_stage.T[stages]) * known
@@ -121,6 +153,8 @@ def permutation_test(data: Observations, acquisition: Floats, groups: Indices, r
 
     observed, beaten = statistic(groups[None])[0], 0
     for batch in np.array_split(np.arange(PERMUTATIONS), 1 + len(groups) // 200):
-        shuffled = [rng.permuted(np.tile(part, (len(batch), 1)), axis=1) for part in np.split(groups, parts)]
+        shuffled = [
+            rng.permuted(np.tile(part, (len(batch), 1)), axis=1) for part in np.split(groups, parts)
+        ]
         beaten += np.count_nonzero(statistic(np.hstack(shuffled)) >= observed * (1 - 1e-5))
     return (beaten + 1) / (PERMUTATIONS + 1)

@@ -42,7 +42,12 @@ class Ensemble:
         return len(self.networks)
 
     def __getitem__(self, draws: slice | NDArray[np.int64]) -> "Ensemble":
-        return replace(self, networks=self.networks[draws], shapes=self.shapes[draws], mean_steps=self.mean_steps[draws])
+        return replace(
+            self,
+            networks=self.networks[draws],
+            shapes=self.shapes[draws],
+            mean_steps=self.mean_steps[draws],
+        )
 
     @property
     def weights(self) -> NDArray[np.float32]:
@@ -51,19 +56,35 @@ class Ensemble:
 
     def at_most(self, count: int) -> "Ensemble":
         """An evenly spread part."""
-        return self if len(self) <= count else self[np.linspace(0, len(self) - 1, count).astype(np.int64)]
+        return (
+            self
+            if len(self) <= count
+            else self[np.linspace(0, len(self) - 1, count).astype(np.int64)]
+        )
 
     def engine(self, runtime: Runtime) -> "hypercube.Posterior":
-        return hypercube.Posterior(self.encoding, self.traits, self.networks, self.shapes.tolist(), self.seed, runtime.threads, runtime.stop)
+        return hypercube.Posterior(
+            self.encoding,
+            self.traits,
+            self.networks,
+            self.shapes.tolist(),
+            self.seed,
+            runtime.threads,
+            runtime.stop,
+        )
 
     def dynamics(self, routes_each: int, runtime: Runtime) -> Dynamics:
         found = self.engine(runtime).dynamics(routes_each)
         runtime.raise_if_stopped()
         square = (len(self), self.traits, self.traits)
         routes = found["routes"].reshape(len(self), routes_each, self.traits)
-        return Dynamics(found["acquisition"].reshape(square), found["second"].reshape(square), routes)
+        return Dynamics(
+            found["acquisition"].reshape(square), found["second"].reshape(square), routes
+        )
 
-    def outlooks(self, data: Observations, runtime: Runtime, *, leave_out: bool = False, ahead: bool = False) -> Iterator[tuple["Ensemble", Arrays]]:
+    def outlooks(
+        self, data: Observations, runtime: Runtime, *, leave_out: bool = False, ahead: bool = False
+    ) -> Iterator[tuple["Ensemble", Arrays]]:
         """Yield parts of the ensemble, each with these arrays by network, in the table's order:
 
         - `cells`: each unknown cell's probability; with `leave_out`, which needs exact data,
@@ -88,7 +109,9 @@ class Ensemble:
             yield part, found
 
 
-def _in_table_order(found: dict[str, NDArray[Any]], data: Observations, rows: NDArray[np.int64]) -> Arrays:
+def _in_table_order(
+    found: dict[str, NDArray[Any]], data: Observations, rows: NDArray[np.int64]
+) -> Arrays:
     leaves, _ = np.nonzero(data.cells[rows] == UNKNOWN)
     by_cell, by_row = np.argsort(rows[leaves], kind="stable"), np.argsort(rows)
     ordered = {name: found[name][:, by_cell] for name in ("cells", "replicate")}

@@ -42,7 +42,9 @@ def _advance(task: _Task, stop: Stop) -> tuple[bytes, Arrays]:
     acquisition = draws.pop("acquisition").astype(float)
     traits = acquisition.shape[1]
     # Steps, then quartiles, for each trait.
-    timing = np.concatenate([acquisition, np.einsum("dts,sq->dtq", acquisition, quartile_shares(traits))], axis=2)
+    timing = np.concatenate(
+        [acquisition, np.einsum("dts,sq->dtq", acquisition, quartile_shares(traits))], axis=2
+    )
     return chain.to_bytes(), draws | {
         "mean_step": (acquisition * np.arange(1, traits + 1)).sum(axis=2),
         "timing_sums": np.stack([timing.sum(axis=0), (timing**2).sum(axis=0)]),
@@ -90,7 +92,9 @@ class Epochs:
             if journal:
                 self._unsaved.update(zip(keys, draws, strict=True))
             # Large states are saved less often, so that saving stays a small part of the time.
-            if time.monotonic() - self._saved_at > max(_SECONDS_BETWEEN_SAVES, sum(map(len, chains)) / 2e6):
+            if time.monotonic() - self._saved_at > max(
+                _SECONDS_BETWEEN_SAVES, sum(map(len, chains)) / 2e6
+            ):
                 self.save()
         return draws
 
@@ -100,7 +104,10 @@ class Epochs:
             return
         for key, draws in self._unsaved.items():
             journal.put(key, draws)
-        chains = {str(index): np.frombuffer(chain or b"", np.uint8) for index, chain in enumerate(self._chains)}
+        chains = {
+            str(index): np.frombuffer(chain or b"", np.uint8)
+            for index, chain in enumerate(self._chains)
+        }
         journal.put(self._key, chains | {"draws": np.array(self.done)})
         self._unsaved.clear()
         self._saved_at = time.monotonic()

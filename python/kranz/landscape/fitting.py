@@ -60,7 +60,9 @@ class Fit:
         return self.data.is_exact and self.plan.sampler != "edges"
 
 
-def fit(data: Observations, settings: FitSettings, runtime: Runtime, stage: str = "Sampling") -> Fit:
+def fit(
+    data: Observations, settings: FitSettings, runtime: Runtime, stage: str = "Sampling"
+) -> Fit:
     """A stop returns the draws so far."""
     return sample(data, *make_plan(data, settings), runtime, stage)
 
@@ -103,14 +105,20 @@ def sample(data: Observations, plan: Plan, budget: Budget, runtime: Runtime, sta
     return result
 
 
-def _conclude(data: Observations, plan: Plan, targets: Targets, history: History, seconds: float) -> Fit:
+def _conclude(
+    data: Observations, plan: Plan, targets: Targets, history: History, seconds: float
+) -> Fit:
     first = history.first_kept
     mean_step, settings = history.series("mean_step"), history.series("settings")
     diagnostics = diagnose(mean_step[:, first:])
     converged = first >= plan.warm_up and diagnostics.shortfall(targets) <= 1
     places, networks = history.networks()
     kept = tuple(places.T)
-    names = {"pairwise": ("base_sd", "interaction_sd"), "independent": ("base_sd",), "edges": ("concentration",)}[plan.model]
+    names = {
+        "pairwise": ("base_sd", "interaction_sd"),
+        "independent": ("base_sd",),
+        "edges": ("concentration",),
+    }[plan.model]
     timing, timing_sd = history.timing()
     return Fit(
         data=data,
@@ -121,11 +129,20 @@ def _conclude(data: Observations, plan: Plan, targets: Targets, history: History
         mean_step=mean_step[:, first:],
         log_likelihood=history.series("log_likelihood")[:, first:],
         stage_shape=settings[:, first:, :2],
-        scales={} if plan.sampler == "paper" else {name: settings[:, first:, 2 + index] for index, name in enumerate(names)},
+        scales={}
+        if plan.sampler == "paper"
+        else {name: settings[:, first:, 2 + index] for index, name in enumerate(names)},
         timing=timing,
         timing_sd=timing_sd,
         diagnostics=diagnostics,
-        ensemble=Ensemble(plan.encoding, len(data.traits), networks, settings[kept][:, :2], mean_step[kept], plan.seed),
+        ensemble=Ensemble(
+            plan.encoding,
+            len(data.traits),
+            networks,
+            settings[kept][:, :2],
+            mean_step[kept],
+            plan.seed,
+        ),
     )
 
 
@@ -137,7 +154,9 @@ class _Watch:
         self._worst = (math.nan, math.nan, math.nan)
         self._converged = False
         self._next_check = plan.warm_up + 50
-        self._expected = plan.warm_up + max(budget.least_draws, 2 * budget.targets.ess_bulk / plan.chains)
+        self._expected = plan.warm_up + max(
+            budget.least_draws, 2 * budget.targets.ess_bulk / plan.chains
+        )
         self._timed_draws = 0
         self.seconds = 0.0
 
@@ -153,7 +172,9 @@ class _Watch:
             self._worst, self._converged = found.worst, shortfall <= 1
             kept = history.draws - warm_up
             self._next_check = warm_up + int(kept * np.clip(shortfall, 1.08, 1.4))
-            self._expected = warm_up + np.clip(kept * shortfall, budget.least_draws, budget.most_draws)
+            self._expected = warm_up + np.clip(
+                kept * shortfall, budget.least_draws, budget.most_draws
+            )
         if self._converged and history.draws >= warm_up + budget.least_draws:
             return True
         return history.draws >= warm_up + budget.most_draws or self.seconds >= budget.seconds

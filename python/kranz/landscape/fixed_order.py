@@ -48,7 +48,9 @@ def fixed_order(data: Observations, mean_order: NDArray[np.int64], runtime: Runt
 
 def _consistent_order(cells: Cells) -> list[int] | None:
     """An order with each row's present traits before its absent ones, if there is one."""
-    must_precede = (cells == PRESENT).T.astype(np.float32) @ (cells == ABSENT).astype(np.float32) > 0
+    must_precede = (cells == PRESENT).T.astype(np.float32) @ (cells == ABSENT).astype(
+        np.float32
+    ) > 0
     graph = {later: np.flatnonzero(column).tolist() for later, column in enumerate(must_precede.T)}
     try:
         return list(TopologicalSorter(graph).static_order())

@@ -44,18 +44,28 @@ class History:
         sums = np.sum([chain["timing_sums"] for chain in chains], axis=0)
         summed = sum(len(chain["mean_step"]) for chain in chains)
         last = self._spans[-1] if self._spans else None
-        if last and self.draws < 1.05 * last.start and not last.start < self._plan.warm_up <= self.draws:
+        if (
+            last
+            and self.draws < 1.05 * last.start
+            and not last.start < self._plan.warm_up <= self.draws
+        ):
             last.summed += summed
             last.timing_sums += sums
         else:
             self._spans.append(_Span(self.draws, summed, sums))
         self.draws += count
         for index, chain in enumerate(chains):
-            self._networks |= {(index, int(draw)): network for draw, network in zip(chain["kept"], chain["networks"], strict=True)}
+            self._networks |= {
+                (index, int(draw)): network
+                for draw, network in zip(chain["kept"], chain["networks"], strict=True)
+            }
         self._thin_networks()
 
     def _thin_networks(self) -> None:
-        if len(self._networks) > 2 * _MOST_NETWORKS / self._plan.keep_every and self._plan.sampler != "paper":
+        if (
+            len(self._networks) > 2 * _MOST_NETWORKS / self._plan.keep_every
+            and self._plan.sampler != "paper"
+        ):
             self._keep_every *= 2
         first = self.first_kept if self.draws > self._plan.warm_up else 0
         self._networks = {
@@ -72,7 +82,9 @@ class History:
         """
         plan, starts = self._plan, [span.start for span in self._spans]
         share = 0 if plan.sampler == "paper" else _BURN_IN_SHARE
-        wanted = max(plan.warm_up, share * self.draws) if starts[-1] >= plan.warm_up else self.draws // 2
+        wanted = (
+            max(plan.warm_up, share * self.draws) if starts[-1] >= plan.warm_up else self.draws // 2
+        )
         return next((start for start in starts if start >= wanted), starts[-1])
 
     def series(self, name: str) -> NDArray[Any]:
@@ -85,7 +97,9 @@ class History:
         """The mean and SD, by trait, of the probability at each step and then in each quartile."""
         first = self.first_kept
         spans = [span for span in self._spans if span.start >= first]
-        mean, square = np.sum([span.timing_sums for span in spans], axis=0) / sum(span.summed for span in spans)
+        mean, square = np.sum([span.timing_sums for span in spans], axis=0) / sum(
+            span.summed for span in spans
+        )
         variance = square - mean**2
         if walkers := self._plan.walkers:  # Take out the noise of sampled trajectories.
             variance = (variance - mean * (1 - mean) / walkers) / (1 - 1 / walkers)

@@ -30,7 +30,9 @@ class Forecast:
     """The fit's traits that the table lacks."""
 
 
-def forecast(table: TraitTable, traits: tuple[str, ...], losses: bool, ensemble: Ensemble, runtime: Runtime) -> Forecast:
+def forecast(
+    table: TraitTable, traits: tuple[str, ...], losses: bool, ensemble: Ensemble, runtime: Runtime
+) -> Forecast:
     """The table's columns are matched to `traits` by name."""
     places = match_names(table.traits, traits)
     if foreign := [name for name, place in zip(table.traits, places, strict=True) if place is None]:
@@ -47,7 +49,9 @@ def forecast(table: TraitTable, traits: tuple[str, ...], losses: bool, ensemble:
         runtime.report(Progress("Predicting", start, len(cells)))
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(cells)))
         parts.append(_average(data.of_rows(rows), ensemble, runtime))
-    mean, sd, stage, stage_sd, following = (np.concatenate(column) for column in zip(*parts, strict=True))
+    mean, sd, stage, stage_sd, following = (
+        np.concatenate(column) for column in zip(*parts, strict=True)
+    )
     likeliest, chance = following.argmax(axis=1), following.max(axis=1)
     stages = pl.DataFrame(
         {
@@ -60,7 +64,13 @@ def forecast(table: TraitTable, traits: tuple[str, ...], losses: bool, ensemble:
         }
     ).with_columns(next_trait=pl.when(pl.col("next_probability") > 0).then("next_trait"))
     rows, columns = np.nonzero(following > 0)
-    next_traits = pl.DataFrame({"species": named(data.species, rows), "trait": named(traits, columns), "probability": following[rows, columns]})
+    next_traits = pl.DataFrame(
+        {
+            "species": named(data.species, rows),
+            "trait": named(traits, columns),
+            "probability": following[rows, columns],
+        }
+    )
     unmeasured = tuple(name for index, name in enumerate(traits) if index not in places)
     return Forecast(data, prediction_table(data, mean, sd), stages, next_traits, unmeasured)
 

@@ -38,16 +38,22 @@ class Observations:
     losses: bool = False
 
     @classmethod
-    def of(cls, table: TraitTable, tree: Tree | None = None, losses: bool = False) -> "Observations":
+    def of(
+        cls, table: TraitTable, tree: Tree | None = None, losses: bool = False
+    ) -> "Observations":
         if not 2 <= len(table.traits) <= hypercube.MAX_TRAITS:
             raise InputError(
                 f"An order can be inferred for 2 to {hypercube.MAX_TRAITS} traits, and the table "
                 f"has {len(table.traits):,}. Keep the traits of most interest."
             )
         if table.ancestors is not None and tree is not None:
-            raise InputError("Give either --pairs or --tree: pairs already say who descends from whom.")
+            raise InputError(
+                "Give either --pairs or --tree: pairs already say who descends from whom."
+            )
         if (table.cells == UNKNOWN).all():
-            raise InputError("Every cell of the table is unknown, so there is nothing to infer from.")
+            raise InputError(
+                "Every cell of the table is unknown, so there is nothing to infer from."
+            )
         ancestors = None if table.ancestors is None else flip(table.ancestors, losses)
         data = cls(table.species, table.traits, flip(table.cells, losses), ancestors, tree, losses)
         data._refuse_backward_pairs()
@@ -102,7 +108,9 @@ class Observations:
             parents += [-1] + [len(parents)] * len(rows)
             cells += [ancestors[rows[:1]], self.cells[rows]]
         stems = np.zeros(len(parents), bool)
-        return Forest(np.concatenate(cells), np.array(parents), stems, np.concatenate([*families.values()]))
+        return Forest(
+            np.concatenate(cells), np.array(parents), stems, np.concatenate([*families.values()])
+        )
 
     def _tree_forest(self, tree: Tree) -> Forest:
         """Node 0 has no traits, and node 1 is the tree's root."""

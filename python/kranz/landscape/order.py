@@ -24,7 +24,12 @@ def named(names: Sequence[str], indices: NDArray[Any]) -> pl.Series:
 def spread(draws: NDArray[Any], mean: str = "mean") -> dict[str, Floats]:
     """Columns for the mean, SD and 95% interval over the first axis."""
     lower, upper = np.quantile(draws, INTERVAL, axis=0)
-    return {mean: draws.mean(axis=0, dtype=float), "sd": draws.std(axis=0, dtype=float), "lower": lower, "upper": upper}
+    return {
+        mean: draws.mean(axis=0, dtype=float),
+        "sd": draws.std(axis=0, dtype=float),
+        "lower": lower,
+        "upper": upper,
+    }
 
 
 def trait_pairs(fit: Fit) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -38,9 +43,13 @@ def dip(shares: Floats) -> int | None:
     width = max(1, len(shares) // 16)
     kernel = np.bartlett(2 * width + 3)[1:-1] ** 2
     smooth = np.convolve(np.pad(shares, width, mode="edge"), kernel, mode="valid")
-    lower_peak = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
+    lower_peak = np.minimum(
+        np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1]
+    )
     before = (shares.cumsum() - shares / 2) / shares.sum()
-    depth = np.where(np.minimum(before, 1 - before) >= _LEAST_MODE, smooth / (lower_peak + 1e-300), 1)
+    depth = np.where(
+        np.minimum(before, 1 - before) >= _LEAST_MODE, smooth / (lower_peak + 1e-300), 1
+    )
     return int(depth.argmin()) if depth.min() < _DEEPEST_DIP else None
 
 
@@ -48,7 +57,9 @@ def order_table(fit: Fit) -> pl.DataFrame:
     order = fit.mean_order
     steps = fit.mean_step.reshape(-1, len(order))[:, order]
     bimodal = [dip(fit.acquisition[trait]) is not None for trait in order]
-    return pl.DataFrame({"trait": named(fit.data.traits, order), **spread(steps, "mean_step"), "bimodal": bimodal})
+    return pl.DataFrame(
+        {"trait": named(fit.data.traits, order), **spread(steps, "mean_step"), "bimodal": bimodal}
+    )
 
 
 def timing_table(fit: Fit, unit: str) -> pl.DataFrame:
@@ -57,7 +68,9 @@ def timing_table(fit: Fit, unit: str) -> pl.DataFrame:
     mean, sd = (matrix[fit.mean_order, columns] for matrix in (fit.timing, fit.timing_sd))
     ranks, times = np.indices(mean.shape).reshape(2, -1)
     traits = named(fit.data.traits, fit.mean_order[ranks])
-    return pl.DataFrame({"trait": traits, unit: times + 1, "probability": mean.ravel(), "sd": sd.ravel()})
+    return pl.DataFrame(
+        {"trait": traits, unit: times + 1, "probability": mean.ravel(), "sd": sd.ravel()}
+    )
 
 
 def influence_table(fit: Fit) -> pl.DataFrame | None:
@@ -89,7 +102,14 @@ def diagnostics_table(fit: Fit) -> pl.DataFrame:
 
 def parameter_table(fit: Fit) -> pl.DataFrame:
     """The priors' scales and the stage distribution's shape."""
-    series = fit.scales | {"stage_slope": fit.stage_shape[..., 0], "stage_curvature": fit.stage_shape[..., 1]}
+    series = fit.scales | {
+        "stage_slope": fit.stage_shape[..., 0],
+        "stage_curvature": fit.stage_shape[..., 1],
+    }
     stacked = np.stack(list(series.values()), axis=2)
     summary = pl.DataFrame(spread(stacked.reshape(-1, len(series))))
-    return _diagnosed(list(series), stacked).hstack(summary).select("quantity", *summary.columns, "rhat", "ess_bulk")
+    return (
+        _diagnosed(list(series), stacked)
+        .hstack(summary)
+        .select("quantity", *summary.columns, "rhat", "ess_bulk")
+    )

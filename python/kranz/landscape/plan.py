@@ -86,7 +86,9 @@ def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
         sampler=sampler,
         base_sd=_scale(settings.base_sd, Scale(2.0, 0.4)),
         # Influences add up over the traits gained, so each is smaller when there are more.
-        interaction_sd=Scale(0.0) if model == "independent" else _scale(settings.interaction_sd, Scale(5 / math.sqrt(traits), 0.5)),
+        interaction_sd=Scale(0.0)
+        if model == "independent"
+        else _scale(settings.interaction_sd, Scale(5 / math.sqrt(traits), 0.5)),
         concentration=_scale(settings.concentration, Scale(2.0, 1.0)),
         stage_sd=0.0 if settings.stages == "uniform" else STAGE_SD,
         sigma=settings.paper_sigma,
@@ -125,7 +127,11 @@ def _model(data: Observations, settings: FitSettings) -> Model:
     if clashes := [option for option, clash in foreign.items() if clash]:
         raise InputError(f"{clashes[0]} does not apply with {chosen}.")
     if not data.is_exact and (model == "edges" or settings.sampler == "exact"):
-        what, instead = (chosen, "--model pairwise") if model == "edges" else ("--sampler exact", "--sampler paths")
+        what, instead = (
+            (chosen, "--model pairwise")
+            if model == "edges"
+            else ("--sampler exact", "--sampler paths")
+        )
         if data.kind != "snapshots":
             raise InputError(f"{what} does not take --{data.kind}. Use {instead}.")
         raise InputError(
@@ -142,7 +148,9 @@ def _sampler(data: Observations, settings: FitSettings, model: Model) -> Sampler
         return settings.sampler
     # An exact iteration is worth about this many through paths.
     advantage = 8
-    cheaper = data.is_exact and _iteration_cost(data, "exact") < advantage * _iteration_cost(data, "paths")
+    cheaper = data.is_exact and _iteration_cost(data, "exact") < advantage * _iteration_cost(
+        data, "paths"
+    )
     return "exact" if cheaper else "paths"
 
 
@@ -150,7 +158,9 @@ def _iteration_cost(data: Observations, sampler: Sampler) -> float:
     """In rough nanoseconds. It is a formula, not a timing, so that a seed fixes the result."""
     traits = len(data.traits)
     vectors = math.ceil(traits / 8)
-    start = data.ancestors == PRESENT if data.ancestors is not None else np.zeros_like(data.cells, bool)
+    start = (
+        data.ancestors == PRESENT if data.ancestors is not None else np.zeros_like(data.cells, bool)
+    )
     possible = ((data.cells != ABSENT) & ~start).sum(axis=1)
     steps = (possible + ((data.cells == PRESENT) & ~start).sum(axis=1)) / 2
     if sampler == "exact":
@@ -170,11 +180,15 @@ def _walkers(data: Observations) -> int:
     return int(np.clip(4 * len(data.species), 512, 20_000))
 
 
-def _paper_schedule(plan: Plan, targets: Targets, traits: int, settings: FitSettings) -> tuple[Plan, Budget]:
+def _paper_schedule(
+    plan: Plan, targets: Targets, traits: int, settings: FitSettings
+) -> tuple[Plan, Budget]:
     thinning = max(1, settings.paper_steps // 1000)
     warm_up = math.ceil(settings.paper_burn_in / thinning)
     draws = settings.paper_steps // thinning
-    networks_a_run = int(np.clip(4 * _KEPT_NUMBERS / (settings.paper_runs * traits * 2**traits), 1, 25))
+    networks_a_run = int(
+        np.clip(4 * _KEPT_NUMBERS / (settings.paper_runs * traits * 2**traits), 1, 25)
+    )
     plan = replace(
         plan,
         stage_sd=0.0,

@@ -19,11 +19,21 @@ LOW, HIGH = 0.25, 0.75
 
 def call(probability: pl.Expr) -> pl.Expr:
     present, absent = probability > HIGH, probability < LOW
-    return pl.when(present).then(pl.lit("present")).when(absent).then(pl.lit("absent")).otherwise(pl.lit("neutral"))
+    return (
+        pl.when(present)
+        .then(pl.lit("present"))
+        .when(absent)
+        .then(pl.lit("absent"))
+        .otherwise(pl.lit("neutral"))
+    )
 
 
-def cell_names(data: Observations, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> pl.DataFrame:
-    return pl.DataFrame({"species": named(data.species, rows), "trait": named(data.traits, columns)})
+def cell_names(
+    data: Observations, rows: NDArray[np.int64], columns: NDArray[np.int64]
+) -> pl.DataFrame:
+    return pl.DataFrame(
+        {"species": named(data.species, rows), "trait": named(data.traits, columns)}
+    )
 
 
 def prediction_table(data: Observations, mean: Floats, sd: Floats) -> pl.DataFrame:
@@ -32,7 +42,10 @@ def prediction_table(data: Observations, mean: Floats, sd: Floats) -> pl.DataFra
     return (
         cell_names(data, *np.nonzero(data.cells == UNKNOWN))
         .with_columns(probability=(1 - mean if data.losses else mean).clip(0, 1), sd=sd)
-        .with_columns(call=call(probability), strict=(probability - margin > HIGH) | (probability + margin < LOW))
+        .with_columns(
+            call=call(probability),
+            strict=(probability - margin > HIGH) | (probability + margin < LOW),
+        )
     )
 
 
@@ -55,7 +68,11 @@ def predict_unknowns(data: Observations, ensemble: Ensemble, runtime: Runtime) -
     if data.kind != "tree":
         data = data.of_rows(np.flatnonzero((data.cells == UNKNOWN).any(axis=1)))
     centre, done = ensemble.mean_steps.mean(axis=0), 0
-    total, products, moments = np.zeros(count), np.zeros(count), np.zeros((count, ensemble.traits), np.float32)
+    total, products, moments = (
+        np.zeros(count),
+        np.zeros(count),
+        np.zeros((count, ensemble.traits), np.float32),
+    )
     for part, found in ensemble.outlooks(data, runtime):
         cells = (found["cells"] + found["replicate"]) / 2
         total += cells.sum(axis=0, dtype=float)
@@ -64,10 +81,18 @@ def predict_unknowns(data: Observations, ensemble: Ensemble, runtime: Runtime) -
         done += len(part)
         runtime.report(Progress("Predicting unknown cells", done, len(ensemble)))
     mean, overall = total / done, ensemble.mean_steps.var(axis=0).sum()
-    gain = ((moments / done) ** 2).sum(axis=1, dtype=float) / (mean * (1 - mean) + 1e-6) / max(overall, 1e-12)
+    gain = (
+        ((moments / done) ** 2).sum(axis=1, dtype=float)
+        / (mean * (1 - mean) + 1e-6)
+        / max(overall, 1e-12)
+    )
     return Unknowns(mean, np.sqrt(np.maximum(products / done - mean**2, 0)), gain)
 
 
 def measurement_table(predictions: pl.DataFrame, unknowns: Unknowns) -> pl.DataFrame:
-    table = predictions.select("species", "trait", "probability", variance_removed=unknowns.variance_removed)
-    return table.sort("variance_removed", descending=True, maintain_order=True).with_row_index("rank", 1)
+    table = predictions.select(
+        "species", "trait", "probability", variance_removed=unknowns.variance_removed
+    )
+    return table.sort("variance_removed", descending=True, maintain_order=True).with_row_index(
+        "rank", 1
+    )

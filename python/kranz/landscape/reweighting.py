@@ -20,7 +20,9 @@ def smooth_weights(weights: Floats) -> tuple[Floats, float]:
     shape, scale = _fit_pareto(excess)
     levels = (np.arange(size) + 0.5) / size
     smoothed = weights.copy()
-    smoothed[tail] = np.minimum(floor + scale * np.expm1(-shape * np.log1p(-levels)) / shape, weights.max())
+    smoothed[tail] = np.minimum(
+        floor + scale * np.expm1(-shape * np.log1p(-levels)) / shape, weights.max()
+    )
     return smoothed / smoothed.sum(), shape
 
 
@@ -29,7 +31,9 @@ def _fit_pareto(excess: Floats) -> tuple[float, float]:
     count = len(excess)
     points = 30 + int(count**0.5)
     quartile = excess[int(count / 4 + 0.5) - 1]
-    rates = 1 / excess[-1] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * max(quartile, 1e-12 * excess[-1]))
+    rates = 1 / excess[-1] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (
+        3 * max(quartile, 1e-12 * excess[-1])
+    )
     shapes = np.log1p(-np.outer(rates, excess)).mean(axis=1)
     profile = count * (np.log(-rates / shapes) - shapes - 1)
     rate = np.average(rates, weights=np.exp(profile - profile.max()))

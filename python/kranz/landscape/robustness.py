@@ -32,7 +32,9 @@ class Variant:
         places = match_names(data.traits, main.traits)
         own = [index for index, place in enumerate(places) if place is not None]
         if len(own) < 2:
-            raise InputError(f"{name} must share at least two traits with the table, by name. It has {list_names(data.traits)}.")
+            raise InputError(
+                f"{name} must share at least two traits with the table, by name. It has {list_names(data.traits)}."
+            )
         return cls(name, data, np.array(own), np.array([places[index] for index in own]))
 
 
@@ -47,15 +49,21 @@ def without_random_pairs(data: Observations, seed: int) -> list[Variant]:
     """The paper's check: two separate pairs of traits, each dropped in turn."""
     count = len(data.traits)
     if count < 4:
-        raise InputError(f"--robustness drops pairs of traits, so it needs four; the table has {count}.")
+        raise InputError(
+            f"--robustness drops pairs of traits, so it needs four; the table has {count}."
+        )
     variants = []
     for pair in np.random.default_rng(seed).permutation(count)[:4].reshape(2, 2):
         name = "without " + " and ".join(data.traits[trait] for trait in sorted(pair))
-        variants.append(Variant.of(name, data.of_traits(np.setdiff1d(np.arange(count), pair)), data))
+        variants.append(
+            Variant.of(name, data.of_traits(np.setdiff1d(np.arange(count), pair)), data)
+        )
     return variants
 
 
-def check_robustness(main: Fit, variants: list[Variant], settings: FitSettings, runtime: Runtime) -> Robustness:
+def check_robustness(
+    main: Fit, variants: list[Variant], settings: FitSettings, runtime: Runtime
+) -> Robustness:
     """Steps are counted among the shared traits alone, which makes two fits comparable."""
 
     def precedence_of(fit: Fit) -> NDArray[np.float64]:
@@ -67,7 +75,11 @@ def check_robustness(main: Fit, variants: list[Variant], settings: FitSettings, 
         before = 1 + reference[np.ix_(variant.main, variant.main)].sum(axis=0)
         after = 1 + precedence_of(fits[-1])[np.ix_(variant.own, variant.own)].sum(axis=0)
         columns = {"variant": variant.name, "trait": named(main.data.traits, variant.main)}
-        tables.append(pl.DataFrame(columns | {"main_step": before, "variant_step": after, "shift": after - before}).sort("main_step"))
+        tables.append(
+            pl.DataFrame(
+                columns | {"main_step": before, "variant_step": after, "shift": after - before}
+            ).sort("main_step")
+        )
     steps, size = pl.concat(tables), pl.col("shift").abs()
     summary = steps.group_by("variant", maintain_order=True).agg(
         rank_correlation=pl.corr("main_step", "variant_step", method="spearman"),

@@ -79,8 +79,15 @@ def find_routes(fit: Fit, dynamics: Dynamics) -> Routes:
     earlier, later = trait_pairs(fit)
     names = {"earlier": named(fit.data.traits, earlier), "later": named(fit.data.traits, later)}
     before = pl.DataFrame(names | {"probability": precedence(steps)[earlier, later]})
-    examples = dynamics.routes[np.random.default_rng(fit.plan.seed).permutation(len(dynamics.routes)), 0]
-    return Routes(_route_table(fit, steps, len(dynamics.routes)), before, _contingency_table(fit, dynamics), examples)
+    examples = dynamics.routes[
+        np.random.default_rng(fit.plan.seed).permutation(len(dynamics.routes)), 0
+    ]
+    return Routes(
+        _route_table(fit, steps, len(dynamics.routes)),
+        before,
+        _contingency_table(fit, dynamics),
+        examples,
+    )
 
 
 def _route_table(fit: Fit, steps: NDArray[np.float32], networks: int) -> pl.DataFrame:
@@ -94,7 +101,12 @@ def _route_table(fit: Fit, steps: NDArray[np.float32], networks: int) -> pl.Data
         early, late = np.quantile(own[:, order], [0.25, 0.75], axis=0)
         columns = {"route": route + 1, "share": share, "share_sd": max(variance, 0) ** 0.5}
         columns |= {"step": np.arange(1, len(order) + 1), "trait": named(fit.data.traits, order)}
-        tables.append(pl.DataFrame(columns | {"mean_step": means[order], "lower_quartile": early, "upper_quartile": late}))
+        tables.append(
+            pl.DataFrame(
+                columns
+                | {"mean_step": means[order], "lower_quartile": early, "upper_quartile": late}
+            )
+        )
     return pl.concat(tables)
 
 

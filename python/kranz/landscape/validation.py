@@ -50,21 +50,31 @@ def validate(fit: Fit, settings: FitSettings, runtime: Runtime) -> Validation:
     data, own = fit.data, fit.plan.model
     rows, columns = np.nonzero(data.cells != UNKNOWN)
     observed = data.cells[rows, columns] == PRESENT
-    known = cell_names(data, rows, columns).with_columns(observed=(observed ^ data.losses).astype(np.int8))
-    models = [own] + [model for model in get_args(Model) if model != own and (model != "edges" or data.is_exact)]
+    known = cell_names(data, rows, columns).with_columns(
+        observed=(observed ^ data.losses).astype(np.int8)
+    )
+    models = [own] + [
+        model for model in get_args(Model) if model != own and (model != "edges" or data.is_exact)
+    ]
     found = {}
     for model in models:
         reusable = fit if model == own and fit.plan.sampler != "paper" else None
         found[model] = held_out(data, _settings_for(model, settings), runtime, reusable)
     # Laplace's rule, from the trait's other known cells.
     others = np.bincount(columns, observed)[columns] - observed
-    found[BASELINE] = (others + 1) / (np.bincount(columns)[columns] + 1), np.zeros(len(rows), np.int64)
+    found[BASELINE] = (
+        (others + 1) / (np.bincount(columns)[columns] + 1),
+        np.zeros(len(rows), np.int64),
+    )
     by_model = pl.concat(
-        known.with_columns(probability=1 - chance if data.losses else chance)
-        .with_columns(call=call(pl.col("probability")), hidden_in_refit=hidden, model=pl.lit(model))
+        known.with_columns(probability=1 - chance if data.losses else chance).with_columns(
+            call=call(pl.col("probability")), hidden_in_refit=hidden, model=pl.lit(model)
+        )
         for model, (chance, hidden) in found.items()
     )
-    return Validation(by_model.head(len(rows)).drop("model"), by_model, tally(by_model), _calibration(by_model))
+    return Validation(
+        by_model.head(len(rows)).drop("model"), by_model, tally(by_model), _calibration(by_model)
+    )
 
 
 def _settings_for(model: Model, settings: FitSettings) -> FitSettings:
@@ -80,14 +90,26 @@ def _settings_for(model: Model, settings: FitSettings) -> FitSettings:
     )
 
 
-def held_out(data: Observations, settings: FitSettings, runtime: Runtime, whole: Fit | None = None) -> tuple[Floats, Indices]:
+def held_out(
+    data: Observations, settings: FitSettings, runtime: Runtime, whole: Fit | None = None
+) -> tuple[Floats, Indices]:
     """Each known cell's probability without it, and how many cells its refit hid: 0 if none ran."""
     rows, columns = np.nonzero(data.cells != UNKNOWN)
     chances, stage = np.full(len(rows), np.nan), f"Validating {settings.model}"
     if data.is_exact and len(rows) <= _LARGE_TABLE:
         if whole is None:
             plan, budget = make_plan(data, settings)
-            whole = sample(data, plan, replace(budget, targets=replace(_REFIT_TARGETS, ess_bulk=400), most_draws=2 * _REFIT_DRAWS), unwatched(runtime), stage)
+            whole = sample(
+                data,
+                plan,
+                replace(
+                    budget,
+                    targets=replace(_REFIT_TARGETS, ess_bulk=400),
+                    most_draws=2 * _REFIT_DRAWS,
+                ),
+                unwatched(runtime),
+                stage,
+            )
             runtime.raise_if_stopped()
         chances = _reweighted(whole, rows, columns, runtime)
     left = np.flatnonzero(np.isnan(chances))
@@ -109,7 +131,9 @@ def _reweighted(fit: Fit, rows: Indices, columns: Indices, runtime: Runtime) -> 
     data = fit.data
     ensemble = fit.ensemble.at_most(1000 if fit.plan.model == "edges" else 4000)
     places = rows * len(data.traits) + columns
-    parts = [found["cells"][:, places] for _, found in ensemble.outlooks(data, runtime, leave_out=True)]
+    parts = [
+        found["cells"][:, places] for _, found in ensemble.outlooks(data, runtime, leave_out=True)
+    ]
     chances = np.full(len(rows), np.nan)
     for cell, present in enumerate(np.concatenate(parts).T.astype(float)):
         likelihood = present if data.cells.flat[places[cell]] == PRESENT else 1 - present
@@ -134,7 +158,9 @@ class _Refit:
     columns: Indices
 
     def key(self) -> str:
-        return f"refit {self.settings.model} {hashlib.sha256(self.cells.tobytes()).hexdigest()[:16]}"
+        return (
+            f"refit {self.settings.model} {hashlib.sha256(self.cells.tobytes()).hexdigest()[:16]}"
+        )
 
 
 def _refit(task: _Refit, stop: Stop) -> Arrays:
@@ -146,7 +172,9 @@ def _refit(task: _Refit, stop: Stop) -> Arrays:
         ensemble = sample(data, replace(plan, chains=2), budget, runtime, "").ensemble
         runtime.raise_if_stopped()
         enough = 1000 if data.is_exact and plan.model != "edges" else 200
-        chances[data.cells == UNKNOWN] = predict_unknowns(data, ensemble.at_most(enough), runtime).mean
+        chances[data.cells == UNKNOWN] = predict_unknowns(
+            data, ensemble.at_most(enough), runtime
+        ).mean
     except StoppedError:
         pass  # The caller sees the stop, and drops this.
     return {"chances": chances[task.rows, task.columns]}
@@ -177,6 +205,10 @@ def _calibration(by_model: pl.DataFrame) -> pl.DataFrame:
     return (
         by_model.sort("probability")
         .group_by("model", lower=band, maintain_order=True)
-        .agg(cells=pl.len(), predicted=pl.col("probability").mean(), observed=pl.col("observed").mean())
+        .agg(
+            cells=pl.len(),
+            predicted=pl.col("probability").mean(),
+            observed=pl.col("observed").mean(),
+        )
         .sort("model", "lower")
     )

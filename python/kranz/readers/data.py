@@ -1,6 +1,6 @@
 """The validated data that readers hand to analyses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,6 +22,20 @@ class TraitTable:
     """The columns that are neither names nor traits, such as groups."""
     notes: tuple[str, ...] = ()
     """Sentences on how the file was read, for the summary."""
+
+    def select(
+        self, rows: NDArray[np.int64], columns: NDArray[np.int64], notes: Sequence[str] = ()
+    ) -> "TraitTable":
+        """Some of the rows and traits, with further notes."""
+        cells = np.ix_(rows, columns)
+        return TraitTable(
+            tuple(self.species[row] for row in rows),
+            tuple(self.traits[column] for column in columns),
+            self.cells[cells],
+            None if self.ancestors is None else self.ancestors[cells],
+            {key: tuple(labels[row] for row in rows) for key, labels in self.annotations.items()},
+            (*self.notes, *notes),
+        )
 
 
 @dataclass(frozen=True)

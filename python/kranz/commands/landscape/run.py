@@ -1,0 +1,103 @@
+"""`kranz landscape`: from a table to a report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from kranz.commands.landscape.options import Options
+from kranz.errors import InputError
+from kranz.landscape.analysis import analyse
+from kranz.landscape.comparison import Groups
+from kranz.landscape.observations import Observations
+from kranz.landscape.robustness import Variant
+from kranz.readers.data import TraitTable, Tree
+from kranz.readers.names import list_names, list_unmatched, match_names, name_key
+from kranz.readers.traits import read_traits
+from kranz.readers.trees import read_tree
+from kranz.report.landscape.describe import describe_landscape
+from kranz.report.model import Report
+from kranz.runtime import Runtime
+from kranz.sequences.phylogeny import match_tree
+
+
+def run(options: Options, runtime: Runtime) -> Report:
+    table, data = _read(options.table, options)
+    groups = against = None
+    if options.compare:
+        groups = Groups.of(options.compare, _column(table, options.compare, "--compare"))
+    if options.against is not None:
+        name = options.against.name if isinstance(options.against, Path) else "the second table"
+        against = Variant.of(f"with {name}", _read(options.against, options, main=False)[1], data)
+    highlighted = _places(options.highlight, data.species, "--highlight", "species")
+    notes = list(table.notes)
+    if groups and (ungrouped := [data.species[row] for row in np.flatnonzero(groups.of_row < 0)]):
+        notes.append(
+            f"With no {groups.column}, these are only in the pooled fit: {list_names(ungrouped)}."
+        )
+    return describe_landscape(analyse(data, options, runtime, groups, against), notes, highlighted)
+
+
+def _read(source: Path, options: Options, main: bool = True) -> tuple[TraitTable, Observations]:
+    """The table less what the options leave out. A second table need not hold those names."""
+    table = read_traits(source, names=options.names if main else None, pairs=options.pairs)
+    rows, columns = np.ones(len(table.species), bool), np.ones(len(table.traits), bool)
+    rows[_places(options.drop_species, table.species, "--drop-species", "species", main)] = False
+    columns[_places(options.drop_traits, table.traits, "--drop-traits", "trait", main)] = False
+    wanted: dict[str, set[str]] = {}
+    for condition in options.only:
+        heading, equals, value = condition.partition("=")
+        if not equals:
+            raise InputError(f"--only takes COLUMN=VALUE, not {condition!r}.")
+        _places([value], sorted(set(_column(table, heading, "--only"))), "--only", heading)
+        wanted.setdefault(name_key(heading), set()).add(name_key(value))
+    for heading, values in wanted.items():
+        rows &= [name_key(label) in values for label in _column(table, heading, "--only")]
+    if not rows.any():
+        raise InputError("--only and --drop-species leave no species.")
+    table, tree = table.select(np.flatnonzero(rows), np.flatnonzero(columns)), None
+    if options.tree is not None:
+        table, tree = place_on_tree(table, read_tree(options.tree))
+    return table, Observations.of(table, tree, options.losses)
+
+
+def place_on_tree(table: TraitTable, tree: Tree) -> tuple[TraitTable, Tree]:
+    """The species that the table and the tree share. The rest are listed in the notes."""
+    matched = match_tree(tree, table.species)
+    notes = []
+    if matched.missing:
+        unmatched = list_unmatched(matched.missing, matched.extra)
+        notes.append(
+            f"{len(matched.missing):,} species are not in the tree, and were left out: {unmatched}."
+        )
+    if matched.extra:
+        notes.append(
+            f"{len(matched.extra):,} of the tree's tips are not in the table, and were pruned: {list_names(matched.extra, 4)}."
+        )
+    rows = np.flatnonzero(~np.isin(table.species, matched.missing))
+    return table.select(rows, np.arange(len(table.traits)), notes), matched.tree
+
+
+def _places(
+    names: Sequence[str], among: Sequence[str], option: str, kind: str, required: bool = True
+) -> list[int]:
+    places = match_names(names, among)
+    absent = [name for name, place in zip(names, places, strict=True) if place is None]
+    if absent and required:
+        raise InputError(
+            f"{option}: the table has no {kind} {list_unmatched(absent, among)}. It has {list_names(among)}."
+        )
+    return [place for place in places if place is not None]
+
+
+def _column(table: TraitTable, heading: str, option: str) -> tuple[str, ...]:
+    headings = list(table.annotations)
+    if (place := match_names([heading], headings)[0]) is not None:
+        return table.annotations[headings[place]]
+    if match_names([heading], table.traits)[0] is not None:
+        raise InputError(
+            f"{option}: column {heading!r} holds only presence and absence, so it was read as a trait. Give its groups names."
+        )
+    raise InputError(
+        f"{option}: the table has no column {heading!r}. Beside its species and traits it has {list_names(headings) or 'none'}."
+    )

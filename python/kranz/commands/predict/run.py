@@ -1,0 +1,24 @@
+"""`kranz predict`: new species against a saved landscape."""
+
+from kranz.commands.predict.options import Options
+from kranz.errors import InputError
+from kranz.landscape.newcomers import forecast
+from kranz.readers.traits import read_traits
+from kranz.report.folder import open_run
+from kranz.report.landscape import posterior_file
+from kranz.report.landscape.describe import describe_forecast
+from kranz.report.model import Report
+from kranz.runtime import Runtime
+
+
+def run(options: Options, runtime: Runtime) -> Report:
+    fitted = open_run(options.run)
+    if posterior_file.NAME not in fitted.manifest["files"]:
+        raise InputError(
+            f"{fitted.path} is a run of kranz {fitted.command}; predict needs one of kranz landscape."
+        )
+    saved = posterior_file.read_networks(fitted.file(posterior_file.NAME), options.seed)
+    table = read_traits(options.table, names=options.names)
+    result = forecast(table, saved.traits, saved.losses, saved.ensemble, runtime)
+    order = saved.ensemble.mean_steps.mean(axis=0).argsort().tolist()
+    return describe_forecast(result, order, table.notes, fitted.manifest["facts"]["converged"])

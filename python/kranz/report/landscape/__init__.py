@@ -1,0 +1,1 @@
+"""Landscapes, forecasts and simulated tables as reports."""

@@ -1,0 +1,100 @@
+"""Figures of a table's cells."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.report.landscape.axes import name_columns, name_rows, pitch
+from kranz.report.style import BLUE, SEQUENTIAL, VERMILION, YELLOW
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Cells = NDArray[np.int8]
+
+_KNOWN_COLOURS = ("#FBF7CF", YELLOW)
+_CALLS = {2: ("Present, strict", "^", VERMILION), 1: ("Present", "^", "#F2B48A")}
+_CALLS |= {-2: ("Absent, strict", "v", BLUE), -1: ("Absent", "v", "#99C7E0")}
+
+
+def _table(species: Sequence[str], traits: Sequence[str], axes: "Axes") -> float:
+    """Lay out a table, and return the side of a marker that fits a cell."""
+    name_rows(axes, species, len(traits))
+    name_columns(axes, traits, len(species))
+    lines: Any = {"color": "0.85", "lw": 0.4}
+    axes.hlines(np.arange(len(species) + 1) - 0.5, -0.5, len(traits) - 0.5, clip_on=False, **lines)
+    axes.vlines(np.arange(len(traits) + 1) - 0.5, -0.5, len(species) - 0.5, clip_on=False, **lines)
+    axes.spines[:].set_visible(False)
+    return 50 * pitch(max(len(species), len(traits)))
+
+
+def _known(cells: Cells, axes: "Axes") -> None:
+    from matplotlib.colors import ListedColormap
+
+    look: Any = {"cmap": ListedColormap(_KNOWN_COLOURS), "vmin": 0, "vmax": 1, "aspect": "auto"}
+    axes.imshow(np.ma.masked_less(cells, 0), interpolation="nearest", **look)
+    for label, colour in (("Known present", 1), ("Known absent", 0)):
+        axes.plot([], [], "s", color=_KNOWN_COLOURS[colour], mec="0.7", mew=0.4, ms=8, label=label)
+
+
+def _legend(axes: "Axes") -> None:
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.2)
+
+
+def prediction_map(
+    species: Sequence[str], traits: Sequence[str], cells: Cells, calls: Cells, axes: "Axes"
+) -> None:
+    """`calls` is positive for present and negative for absent, and twice that if strict."""
+    _known(cells, axes)
+    side = _table(species, traits, axes)
+    for code, (label, marker, colour) in _CALLS.items():
+        axes.plot(
+            *np.nonzero(calls == code)[::-1], marker, color=colour, ms=side, mew=0, label=label
+        )
+    _legend(axes)
+
+
+def cell_map(
+    species: Sequence[str],
+    traits: Sequence[str],
+    cells: Cells,
+    crossed: NDArray[np.bool_],
+    axes: "Axes",
+) -> None:
+    """The known cells, with a cross on those that contradict an order."""
+    _known(cells, axes)
+    side = _table(species, traits, axes)
+    if crossed.any():
+        axes.plot(
+            *np.nonzero(crossed)[::-1],
+            "x",
+            color=VERMILION,
+            ms=0.8 * side,
+            mew=1.2,
+            label="Out of order",
+        )
+    _legend(axes)
+
+
+def shares(
+    species: Sequence[str],
+    traits: Sequence[str],
+    values: NDArray[np.float64],
+    label: str,
+    axes: "Axes",
+) -> None:
+    image = axes.imshow(values, cmap=SEQUENTIAL, vmin=0, interpolation="nearest", aspect="auto")
+    _table(species, traits, axes)
+    axes.figure.colorbar(
+        image, ax=axes, label=label, fraction=0.05, shrink=min(1, 20 / len(species))
+    )
+
+
+def ranking(labels: Sequence[str], values: NDArray[np.float64], label: str, axes: "Axes") -> None:
+    axes.hlines(range(len(labels)), 0, values, BLUE, lw=8)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(ylim=(len(labels) - 0.4, -0.6), xlim=(0, 1.05 * values.max() + 1e-12), xlabel=label)
+    axes.tick_params(axis="y", length=0)
+    axes.locator_params(axis="x", nbins=5)

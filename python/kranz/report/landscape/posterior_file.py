@@ -1,0 +1,96 @@
+"""`posterior.nc`: ArviZ's groups, and a `networks` group from which kranz predicts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.errors import InputError
+from kranz.landscape.ensemble import Ensemble
+from kranz.landscape.fitting import Fit
+
+NAME = "posterior.nc"
+_SAVED_NETWORKS = 2000
+_SAVED_NUMBERS = 8_000_000
+
+
+@dataclass(frozen=True)
+class SavedNetworks:
+    traits: tuple[str, ...]
+    losses: bool
+    ensemble: Ensemble
+
+
+def write_posterior(fit: Fit, path: Path) -> None:
+    import h5netcdf
+
+    chains, draws = fit.log_likelihood.shape
+    series = ("chain", "draw")
+    places = {"chain": np.arange(chains), "draw": np.arange(draws)}
+    traits = {"trait": np.array(fit.data.traits, object)}
+    learned = {name: (series, values) for name, values in fit.scales.items() if np.ptp(values)}
+    if fit.plan.stage_sd:
+        learned |= {
+            name: (series, fit.stage_shape[..., index])
+            for index, name in enumerate(("stage_slope", "stage_curvature"))
+        }
+    with h5netcdf.File(path, "w") as file:
+        _add_group(
+            file,
+            "posterior",
+            places | traits,
+            {"mean_step": ((*series, "trait"), fit.mean_step)} | learned,
+        )
+        _add_group(
+            file, "sample_stats", places, {"total_log_likelihood": (series, fit.log_likelihood)}
+        )
+        if fit.plan.sampler != "paper" and len(fit.ensemble):
+            kept = fit.ensemble.at_most(
+                min(_SAVED_NETWORKS, max(200, _SAVED_NUMBERS // fit.ensemble.networks.shape[1]))
+            )
+            arrays = {
+                "network": (("sample", "number"), kept.networks),
+                "stage_shape": (("sample", "term"), kept.shapes),
+                "mean_step": (("sample", "trait"), kept.mean_steps),
+            }
+            group = _add_group(file, "networks", traits, arrays)
+            group.attrs.update(encoding=kept.encoding, losses=int(fit.data.losses))
+
+
+def _add_group(file: Any, name: str, coordinates: dict[str, Any], variables: dict[str, Any]) -> Any:
+    import h5py
+
+    group = file.create_group(name)
+    everything: dict[str, tuple[tuple[str, ...], NDArray[Any]]] = {
+        key: ((key,), values) for key, values in coordinates.items()
+    } | variables
+    group.dimensions = {
+        axis: size
+        for axes, values in everything.values()
+        for axis, size in zip(axes, values.shape, strict=True)
+    }
+    for key, (axes, values) in everything.items():
+        group.create_variable(
+            key, axes, h5py.string_dtype() if values.dtype == object else values.dtype, data=values
+        )
+    return group
+
+
+def read_networks(path: Path, seed: int) -> SavedNetworks:
+    import h5py
+
+    try:
+        with h5py.File(path) as file:
+            if "networks" not in file:
+                raise InputError(
+                    f"{path} holds no networks to predict from: runs of --protocol paper do not keep theirs."
+                )
+            group = file["networks"]
+            traits = tuple(group["trait"].asstr()[:])
+            arrays = (group[name][:] for name in ("network", "stage_shape", "mean_step"))
+            ensemble = Ensemble(str(group.attrs["encoding"]), len(traits), *arrays, seed=seed)
+            return SavedNetworks(traits, bool(group.attrs["losses"]), ensemble)
+    except (OSError, KeyError):
+        raise InputError(f"{path} is no longer as kranz wrote it.") from None
