@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtr
+from numpy.typing import ArrayLike, NDArray
 
 from kranz.screen.splits import TEST_SHARE
 
@@ -27,7 +27,7 @@ def compare_pairs(scores: pl.DataFrame, splits: int) -> pl.DataFrame:
         variance = np.maximum(sd[first] ** 2 + sd[second] ** 2, 1e-24)
         overlap = TEST_SHARE / (1 - TEST_SHARE)
         plain, corrected = (
-            (2 * pairs * stdtr(2 * splits - 2, -abs(difference) / np.sqrt(variance * share)))
+            pairs * _two_sided(difference / np.sqrt(variance * share), 2 * splits - 2)
             for share in (1 / splits, 1 / splits + overlap)
         )
         names = rows.to_series(0)
@@ -47,6 +47,14 @@ def correlate(genes: pl.DataFrame) -> pl.DataFrame:
             if len(values) > 2 and np.ptp(values, axis=0).all():
                 r, freedom = float(np.corrcoef(values.T)[0, 1]), len(values) - 2
                 t = abs(r) * np.sqrt(freedom / max(1 - r * r, 1e-24))
-                rows.append((accuracy, predictor, len(values), r, float(2 * stdtr(freedom, -t))))
+                rows.append((accuracy, predictor, len(values), r, float(_two_sided(t, freedom))))
     schema = {"accuracy": str, "against": str, "genes": int, "r": float, "p_value": float}
     return pl.DataFrame(rows, schema, orient="row")
+
+
+def _two_sided(t: ArrayLike, freedom: int) -> NDArray[np.float64]:
+    if not np.size(t):  # A screen of one gene is spared the import.
+        return np.empty(0)
+    from scipy.special import stdtr
+
+    return 2 * stdtr(freedom, -np.abs(t))

@@ -100,6 +100,7 @@ class Study:
     roster: Roster
     lineages: Lineages
     tree: Tree | None
+    tree_was_given: bool
     sources: tuple[Source, ...]
     """The genes that can be screened."""
     skipped: Mapping[str, str]
@@ -155,7 +156,7 @@ def survey(
         pass
     lineages = find_lineages(roster.species, labels, header_lineages, tree, given)
     kept = tuple(source for source in sources if source.gene not in skipped)
-    return Study(roster, lineages, tree, kept, dict(sorted(skipped.items())), tuple(notes))
+    return Study(roster, lineages, tree, given, kept, dict(sorted(skipped.items())), tuple(notes))
 
 
 def _read(source: Source) -> Alignment:

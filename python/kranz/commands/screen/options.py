@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kranz.screen.settings import ScreenSettings
+from kranz.sequences.settings import PrepareSettings
 from kranz.settings import REQUIRED, setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(ScreenSettings):
+class Options(PrepareSettings, ScreenSettings):
     paths: tuple[Path, ...] = setting(
         REQUIRED,
         "Alignments, one for each gene, or GenBank records; or folders of them.",

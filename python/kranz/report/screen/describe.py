@@ -1,5 +1,7 @@
 """A screen's result as a report."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from kranz.readers.trees import format_newick
@@ -59,7 +61,8 @@ _TABLES = {
 _EVEN_IF_EMPTY = ("genes", "sites", "complexes", "residues", "curves")
 
 
-def describe(result: ScreenResult) -> Report:
+def describe(result: ScreenResult, notes: Sequence[str] = ()) -> Report:
+    """`notes` are further sentences on how the input was read."""
     study = result.study
     control, trait = result.models.classes
     attachments = [Attachment(model.FILE_NAME, partial(model.save_models, result.models))]
@@ -69,7 +72,7 @@ def describe(result: ScreenResult) -> Report:
     return Report(
         title=f"Genes and residues that tell {trait} from {control}",
         findings=tuple(words.findings(result)),
-        cautions=tuple(words.cautions(result)),
+        cautions=(*words.cautions(result), *notes),
         status="interrupted" if result.interrupted else "done",
         stamp="Stopped early" if result.interrupted else "",
         methods=words.methods(result),
@@ -90,3 +93,23 @@ def describe(result: ScreenResult) -> Report:
         },
         result=result,
     )
+
+
+def merge(report: Report, parts: Iterable[Report]) -> Report:
+    """Add other reports' contents. Where two have a file of one name, the earlier is kept."""
+    for part in parts:
+        taken = {item.name for item in (*report.plots, *report.attachments)}
+        report = replace(
+            report,
+            findings=report.findings + part.findings,
+            cautions=report.cautions + part.cautions,
+            methods=f"{report.methods} {part.methods}".strip(),
+            citations=report.citations + part.citations,
+            tables=report.tables + part.tables,
+            plots=(*report.plots, *(plot for plot in part.plots if plot.name not in taken)),
+            attachments=(
+                *report.attachments,
+                *(a for a in part.attachments if a.name not in taken),
+            ),
+        )
+    return report

@@ -1,11 +1,13 @@
 """Which figures a screen gets, and the numbers that go into each."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from kranz.report.model import Plot
+from kranz.report.prepare_tree import tree_plot
 from kranz.report.screen import draw
 from kranz.report.screen import residue_map as maps
 from kranz.screen.coding import KNOWN, SYMBOLS
@@ -24,6 +26,7 @@ def screen_plots(result: ScreenResult) -> Iterator[Plot]:
     best = result.genes["gene"][0]
     sites = result.sites.filter(gene=best)
     yield from _residue_map(result, "residue_map", best, sites, result.residues.filter(gene=best))
+    yield from _tree(result, sites)
     yield from _complexes(result)
     yield from _paper_accuracies(result)
     yield from _elimination(result)
@@ -102,6 +105,24 @@ def _residue_map(
         draw.later(maps.residue_map, labels, blocks),
         maps.map_size(blocks, len(sites)),
     )
+
+
+def _tree(result: ScreenResult, sites: pl.DataFrame) -> Iterator[Plot]:
+    if result.study.tree is None:
+        return
+    shown = sites.head(TOP_SITES).select("gene", "column", "substitution").rows()
+    residues = {
+        change: dict(
+            result.residues.filter(gene=gene, column=column).select("species", "residue").rows()
+        )
+        for gene, column, change in shown
+    }
+    labels = result.study.roster.labels
+    plot = tree_plot(result.study.tree, labels.has_trait, labels.classes, residues)
+    caption = f"{plot.caption} The sites are those of {result.genes['gene'][0]}."
+    if not result.study.tree_was_given:
+        caption += " This is a rough tree from distances between the aligned sequences."
+    yield replace(plot, caption=caption)
 
 
 def _bars(
@@ -235,7 +256,8 @@ def _group_errors(result: ScreenResult) -> Iterator[Plot]:
     worst = groups.filter(grouping="lineage").sort(
         "lineage_error", "v3_error", "group", descending=True
     )
-    shown = own.head(_MOST_ROWS) if len(own) else worst.head(10)
+    erring = worst.filter(pl.sum_horizontal("lineage_error", "v3_error") > 0)
+    shown = own.head(_MOST_ROWS) if len(own) else erring.head(10)
     if len(shown):
         label = pl.format("{}: {}", "grouping", "group") if len(own) else pl.col("group")
         series = [("Held-out lineages", shown["lineage_error"]), ("Paper's v3", shown["v3_error"])]

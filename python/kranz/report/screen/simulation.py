@@ -9,7 +9,7 @@ from kranz.readers.names import list_names
 from kranz.readers.sequences import format_fasta
 from kranz.readers.trees import format_newick
 from kranz.report.model import Attachment, Report, Table
-from kranz.report.screen.words import count
+from kranz.report.wording import counted
 from kranz.screen.simulate import CLASSES, PlantedSite, Simulation
 
 
@@ -31,9 +31,9 @@ def describe_simulation(simulation: Simulation) -> Report:
     return Report(
         title="Simulated alignments",
         findings=(
-            f"Simulated {count(settings.genes, 'gene')} of {len(labels):,} species, of which "
+            f"Simulated {counted(settings.genes, 'gene')} of {len(labels):,} species, of which "
             f"{simulation.classes.count(CLASSES[1]):,} are {CLASSES[1]} through "
-            f"{count(settings.origins, 'origin')}.",
+            f"{counted(settings.origins, 'origin')}.",
             f"Convergent sites were planted in {planted}; truth.csv lists them."
             if planted
             else "No convergent site was planted, so any discovery is false.",

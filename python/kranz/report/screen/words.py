@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from kranz.readers.names import list_names
+from kranz.report.wording import counted
 from kranz.screen.fitting import COARSE_ABOVE
 from kranz.screen.lineages import DISTANCE_TREE, FEWEST_LINEAGES
 from kranz.screen.result import ScreenResult
@@ -24,12 +26,9 @@ _MOSTLY_KNOWN = 0.1
 """A top site with a larger share of gaps and unknown residues gets a caution."""
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def _held_out(row: Mapping[str, Any], name: str = "gene") -> str:
-    return f"{row[name]} ({row['lineage_accuracy']:.0%}, q = {row['q_value']:.2g})"
+    q_value = np.format_float_positional(row["q_value"], 2, fractional=False, trim="-")
+    return f"{row[name]} ({row['lineage_accuracy']:.0%}, q = {q_value})"
 
 
 def findings(result: ScreenResult) -> Iterator[str]:
@@ -37,17 +36,18 @@ def findings(result: ScreenResult) -> Iterator[str]:
         "lineage_accuracy", descending=True, maintain_order=True
     )
     yield _verdict(result, tested)
-    leaders = result.discoveries["gene"].head(2).to_list() or [result.genes["gene"][0]]
-    for gene in leaders:
-        yield from _top_sites(result, gene)
+    for gene in result.discoveries["gene"].head(2):
+        yield from _top_sites(result, gene, "Top sites")
+    if result.discoveries.is_empty():
+        yield from _top_sites(result, result.genes["gene"][0], "Unproven top sites")
     yield from _paper_figures(result)
     if len(complexes := result.complexes.drop_nulls("q_value")):
         found = complexes.filter(pl.col("q_value") <= LEVEL)
         rows = (found if len(found) else complexes.top_k(1, by="lineage_accuracy")).to_dicts()
         listed = list_names([_held_out(row, "complex") for row in rows], 5)
-        passing = count(len(found), "passes:", "pass:")
+        passing = counted(len(found), "passes:", "pass:")
         verdict = passing if len(found) else "none passes; the best is"
-        yield f"Of {count(len(complexes), 'complex', 'complexes')}, {verdict} {listed}."
+        yield f"Of {counted(len(complexes), 'complex', 'complexes')}, {verdict} {listed}."
     yield _data(result)
 
 
@@ -69,12 +69,12 @@ def _verdict(result: ScreenResult, tested: pl.DataFrame) -> str:
             f"chance is 50%, is that of {_held_out(tested.row(0, named=True))}."
         )
     return (
-        f"{count(len(found), 'gene tells', 'genes tell')} {claim}. Balanced accuracy on held-out "
+        f"{counted(len(found), 'gene tells', 'genes tell')} {claim}. Balanced accuracy on held-out "
         f"lineages, where chance is 50%: {list_names(list(map(_held_out, found.to_dicts())), 6)}."
     )
 
 
-def _top_sites(result: ScreenResult, gene: str) -> Iterator[str]:
+def _top_sites(result: ScreenResult, gene: str, opening: str) -> Iterator[str]:
     sites = result.sites.filter(gene=gene).head(5).to_dicts()
     if not sites:
         return
@@ -85,7 +85,7 @@ def _top_sites(result: ScreenResult, gene: str) -> Iterator[str]:
         f"{s['substitution']} ({s['trait_lineages']}, {s['control_lineages']})" for s in sites
     ]
     yield (
-        f"Top sites of {gene}, {numbering}, with how many of the {with_trait:,} {trait} and "
+        f"{opening} of {gene}, {numbering}, with how many of the {with_trait:,} {trait} and "
         f"{without:,} {control} lineages carry each: {list_names(listed)}."
     )
 
@@ -109,7 +109,7 @@ def _data(result: ScreenResult) -> str:
     roster, lineages = result.study.roster, result.study.lineages
     control, trait = roster.labels.classes
     return (
-        f"Screened {count(len(result.genes), 'gene')} in {roster.has_trait.sum():,} {trait} and "
+        f"Screened {counted(len(result.genes), 'gene')} in {roster.has_trait.sum():,} {trait} and "
         f"{(~roster.has_trait).sum():,} {control} species. The {lineages.counts[1]:,} {trait} and "
         f"{lineages.counts[0]:,} {control} lineages came from {list_names(lineages.sources)}."
     )
@@ -151,7 +151,7 @@ def _lineage_cautions(result: ScreenResult) -> Iterator[str]:
     lineages, genes = result.study.lineages, result.genes
     if unplaced := int((lineages.of_species < 0).sum()):
         yield (
-            f"{count(unplaced, 'species has', 'species have')} no lineage, and so no part in the "
+            f"{counted(unplaced, 'species has', 'species have')} no lineage, and so no part in the "
             "held-out accuracy and q-values."
         )
     if DISTANCE_TREE in lineages.sources:
@@ -206,5 +206,5 @@ def methods(result: ScreenResult) -> str:
         "standardised features were fitted to every column (v1), the ten strongest (v2) and the "
         f"best set of at most ten from recursive elimination over {eliminating:,} splits (v3), and "
         f"scored over {scoring:,} random 70:30 splits of the species, with {coding}."
-        f"{held_out if result.genes['q_value'].count() else ''} The random seed was {settings.seed}."
+        f"{held_out if result.genes['q_value'].count() else ''} The seed was {settings.seed}."
     )
