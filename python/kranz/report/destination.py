@@ -43,7 +43,9 @@ class Destination:
             (self.stage / MANIFEST).write_bytes(bytes(65_536))  # Room for it, should the disk fill.
         except OSError as error:
             self.release()
-            reason = "a file is in the way" if isinstance(error, NotADirectoryError) else error.strerror
+            reason = (
+                "a file is in the way" if isinstance(error, NotADirectoryError) else error.strerror
+            )
             raise InputError(f"Cannot write to {path}: {reason}. Choose another --out.") from None
 
     @classmethod

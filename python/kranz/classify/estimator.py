@@ -1,0 +1,75 @@
+"""A screen's model as a scikit-learn estimator."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from kranz.classify.calls import choose_model, classify
+from kranz.classify.settings import ClassifySettings
+from kranz.errors import InputError
+from kranz.readers.queries import Query
+from kranz.runtime import Runtime
+from kranz.screen.model import ScreenModels, load_models
+
+NO_CLASS = "unknown"
+
+
+class SiteClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A fitted classifier of sequences: each sample is one string of protein or DNA.
+
+    Where `kranz classify` gives no class, `predict` gives `"unknown"` and `predict_proba` NaN.
+    """
+
+    def __init__(
+        self,
+        models: ScreenModels,
+        gene: str | None = None,
+        min_coverage: float = ClassifySettings.min_coverage,
+        min_identity: float = ClassifySettings.min_identity,
+    ) -> None:
+        self.models, self.gene = models, gene
+        self.min_coverage, self.min_identity = min_coverage, min_identity
+
+    @property
+    def classes_(self) -> NDArray[np.str_]:
+        return np.sort(self.models.classes)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Do nothing: the screen has fitted the model."""
+        return self
+
+    def predict_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
+        """Sequences by `classes_`."""
+        settings = ClassifySettings(
+            gene=self.gene, min_coverage=self.min_coverage, min_identity=self.min_identity
+        )
+        samples = [X] if isinstance(X, str) else X
+        calls = classify(self.models, map(_as_query, samples), settings, Runtime()).calls
+        trait = np.array([call.trait_probability for call in calls], float)
+        return np.column_stack([1 - trait, trait])[:, np.argsort(self.models.classes)]
+
+    def predict(self, X: Iterable[Any]) -> NDArray[np.str_]:
+        chances = self.predict_proba(X)
+        return np.where(np.isnan(chances[:, 0]), NO_CLASS, self.classes_[chances.argmax(axis=1)])
+
+
+def _as_query(sample: Any) -> Query:
+    text = str(getattr(sample, "seq", sample))  # Biopython's records and sequences serve too.
+    if odd := re.search(r"[^A-Za-z*?.\s-]", text):
+        raise InputError(f"A sequence has {odd.group()!r}, which is not a residue.")
+    return Query("", sequence=re.sub(r"[.\s-]", "", text).upper().replace("?", "X"))
+
+
+def load_classifier(run: Path | str, gene: str | None = None) -> SiteClassifier:
+    """The model of a screen's top-ranked gene, or of `gene`, from the screen's run folder."""
+    models = load_models(Path(run))
+    model = choose_model(models, gene)
+    return SiteClassifier(ScreenModels(models.classes, (model,)), model.gene)

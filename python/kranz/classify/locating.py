@@ -1,0 +1,74 @@
+"""Find a gene in a protein, a coding sequence or a genome, and read it residue by residue."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz._core import Stop
+from kranz.readers.codons import encode, is_nucleotide, translate_text
+from kranz.readers.unaligned import reading_frames
+from kranz.sequences.pairwise import Match, match_to, words
+
+_SEED = 5
+_SEED_SPACING, _MARGIN, _MOST_STRETCHES = 100, 100, 8
+_WINDOW, _LEAST_LOCAL_IDENTITY = 15, 0.3
+
+
+@dataclass(frozen=True)
+class Reading:
+    residues: NDArray[np.uint8]
+    """For each residue of the target, the sequence's own, or 0."""
+    identity: float | None
+    """None if no part is related to the target."""
+
+
+class Locator:
+    """Reads sequences against one protein."""
+
+    def __init__(self, target: str, least_identity: float) -> None:
+        self.target, self.least_identity = target, least_identity
+        self._seeds = np.unique(words(target, _SEED))
+
+    def read(self, sequences: Sequence[str], stop: Stop) -> list[Reading]:
+        """Each sequence is protein or DNA, in upper case and without gaps."""
+        stretches = [self._stretches(sequence) for sequence in sequences]
+        matches = iter(match_to(self.target, [one for own in stretches for one in own], stop))
+        return [self._join([next(matches) for _ in own]) for own in stretches]
+
+    def _stretches(self, sequence: str) -> list[str]:
+        """The stretches of protein worth aligning: those that share words with the target."""
+        if is_nucleotide(sequence.encode()):
+            proteins = [translate_text(bases) for _, bases in reading_frames(sequence)]
+        elif len(sequence) <= 2 * len(self.target) + _MARGIN:
+            return [sequence]
+        else:
+            proteins = [sequence]
+        found = []
+        for protein in proteins if len(self._seeds) else ():
+            own = words(protein, _SEED)
+            hits = np.flatnonzero(
+                self._seeds.take(self._seeds.searchsorted(own), mode="clip") == own
+            )
+            if len(hits) > 1:
+                for run in np.split(hits, np.flatnonzero(np.diff(hits) > _SEED_SPACING) + 1):
+                    stretch = protein[max(run[0] - _MARGIN, 0) : run[-1] + _SEED + _MARGIN]
+                    found.append((len(run), stretch[: 2 * len(self.target) + 2 * _MARGIN]))
+        found.sort(key=lambda pair: -pair[0])
+        return [stretch for seeds, stretch in found[:_MOST_STRETCHES] if seeds > 1]
+
+    def _join(self, matches: list[Match]) -> Reading:
+        """Exons, and the sides of a frameshift, each give the part that better ones leave."""
+        related = sorted((match for match in matches if match.related), key=lambda m: -m.score)
+        residues, target = np.zeros(len(self.target), np.uint8), encode(self.target)
+
+        def around(marks: NDArray[np.bool_]) -> NDArray[np.float64]:
+            return np.convolve(marks, np.ones(_WINDOW))[_WINDOW // 2 :][: len(marks)]
+
+        for match in related:
+            if match.identity >= max(self.least_identity, related[0].identity - 0.3):
+                paired = match.residues > 0
+                sound = around(match.residues == target) >= _LEAST_LOCAL_IDENTITY * around(paired)
+                residues = np.where((residues == 0) & sound, match.residues, residues)
+        return Reading(residues, related[0].identity if related else None)

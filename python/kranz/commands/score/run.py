@@ -1,0 +1,13 @@
+"""Run `kranz score`."""
+
+from kranz.commands.score.options import Options
+from kranz.readers.measurements import read_measurements
+from kranz.report.model import Report
+from kranz.report.score import describe
+from kranz.runtime import Runtime
+from kranz.score.scoring import score
+
+
+def run(options: Options, runtime: Runtime) -> Report:
+    marks = options.absent_control, options.present_control
+    return describe(score(read_measurements(options.table, marks, options.study), options, runtime))

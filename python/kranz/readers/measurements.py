@@ -1,0 +1,180 @@
+"""A table of measurements, with rows marked as controls."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kranz.errors import InputError
+from kranz.readers.cells import is_missing, is_number, plain, state_of
+from kranz.readers.columns import name_column, states, trait_columns
+from kranz.readers.data import ABSENT, PRESENT, UNKNOWN
+from kranz.readers.grid import Grid, read_grid
+from kranz.readers.names import list_names, list_unmatched, name_key
+
+MAX_ROWS, MAX_TRAITS = 5_000, 500
+_STUDY_HEADINGS = ("study", "source", "reference", "experiment", "citation")
+_NOT_A_TRAIT = re.compile(
+    r"(?i)(year|date|n|no\.?|number|row|index|rep(licate)?|batch|accession|sample( size)?)"
+    r"|(.*[ _.(])?(id|s\.?d\.?|s\.?e\.?|sem|stdev|stderr)\)?( ?\(.*\))?"
+)
+_STARTS_AS_NUMBER = re.compile(r"[<>~≈≤≥ ]*[-+]?[.,]?\d")
+
+
+@dataclass(frozen=True)
+class Measured:
+    name: str
+    values: NDArray[np.float64]
+    """For each row; NaN where there is none."""
+    qualitative: bool
+    """Whether the values are already 0 or 1."""
+
+
+@dataclass(frozen=True)
+class Measurements:
+    species: tuple[str, ...]
+    roles: NDArray[np.int8]
+    """For each species: `ABSENT` or `PRESENT` for a control, and `UNKNOWN` for one to score."""
+    marks: tuple[str, str]
+    """What the two kinds of control are called."""
+    species_of_row: NDArray[np.int64]
+    study_of_row: NDArray[np.int64]
+    traits: tuple[Measured, ...]
+    annotations: Mapping[str, tuple[str, ...]]
+    """For each species."""
+    notes: tuple[str, ...]
+
+
+def read_measurements(
+    source: Any, marks: tuple[str, str] = ("C3", "C4"), study: str | None = None
+) -> Measurements:
+    """`marks` are those of controls without and with the traits. A species may have many rows."""
+    grid = read_grid(source, header=True)
+    if len(grid.row_numbers) > MAX_ROWS or len(grid.columns) > MAX_TRAITS:
+        raise InputError(
+            f"{grid.source} has {len(grid.row_numbers):,} rows and {len(grid.columns):,} columns; "
+            f"the limits are {MAX_ROWS:,} and {MAX_TRAITS:,}."
+        )
+    _refuse_repeated_headings(grid)
+    role_at, role_of_row = _find_controls(grid, marks)
+    study_at = grid.find(study) if study else grid.find(*_STUDY_HEADINGS)
+    if study and study_at is None:
+        raise InputError(
+            f"{grid.source} has no column {list_unmatched([study], grid.header or ())}."
+        )
+    others = [at for at in range(len(grid.columns)) if at not in (role_at, study_at)]
+    name_at = name_column(grid, others)
+    if name_at is None:
+        raise InputError(f"{grid.source} needs a column of species' names.")
+    others.remove(name_at)
+    skipped = [at for at in others if _NOT_A_TRAIT.fullmatch(grid.heading(at))]
+    traits = _read_traits(grid, [at for at in others if at not in skipped], role_of_row)
+    first_rows, species_of_row = _group_rows(grid, name_at, role_of_row)
+    described = [at for at in others if at not in traits and at not in skipped]
+    notes = list(grid.notes)
+    if unscored := [grid.heading(at) for at in sorted(skipped + described)]:
+        notes.append(f"Not taken for traits: {list_names(unscored)}.")
+    studies = [""] * len(role_of_row) if study_at is None else grid.columns[study_at]
+    return Measurements(
+        tuple(grid.columns[name_at][row] for row in first_rows),
+        role_of_row[first_rows],
+        marks,
+        species_of_row,
+        np.unique([name_key(name) for name in studies], return_inverse=True)[1],
+        tuple(traits.values()),
+        {
+            grid.heading(at): tuple(grid.columns[at][row] for row in first_rows)
+            for at in sorted([role_at, *described])
+        },
+        tuple(notes),
+    )
+
+
+def _refuse_repeated_headings(grid: Grid) -> None:
+    first_use: dict[str, int] = {}
+    for at in range(len(grid.columns)):
+        if first_use.setdefault(name_key(grid.heading(at)), at) != at:
+            raise grid.error(None, at, "heads two columns. Give each a name of its own.")
+
+
+def _mark_key(cell: str) -> str:
+    """`C3`, `c₃` and `C3 control` are one mark; `C3-C4` and `C4-like` are others."""
+    return re.sub(r"^control[-:]?(?=.)|(?<=.)\(?-?(controls?|species)\)?$", "", name_key(cell))
+
+
+def _find_controls(grid: Grid, marks: tuple[str, str]) -> tuple[int, NDArray[np.int8]]:
+    meaning = dict(zip(map(_mark_key, marks), (ABSENT, PRESENT), strict=True))
+    if len(meaning) < 2:
+        raise InputError("--absent-control and --present-control must differ.")
+    roles = [
+        np.array([meaning.get(_mark_key(cell), UNKNOWN) for cell in column], np.int8)
+        for column in grid.columns
+    ]
+    kinds = [len({*column.tolist()} - {UNKNOWN}) for column in roles]
+    at = kinds.index(max(kinds))
+    if not kinds[at]:
+        raise InputError(
+            f"{grid.source}: no column marks rows as {marks[0]} or {marks[1]}. Controls decide "
+            "which side of each trait is 'present': add such a column, or name your own marks "
+            "with --absent-control and --present-control."
+        )
+    if UNKNOWN not in roles[at]:
+        raise InputError(f"{grid.source}: every row is a control, which leaves none to score.")
+    return at, roles[at]
+
+
+def _is_quantitative(cells: Sequence[str], roles: NDArray[np.int8]) -> bool:
+    filled = [cell for cell in cells if not is_missing(cell) and plain(cell) != "-"]
+    if 2 * sum(bool(_STARTS_AS_NUMBER.match(plain(cell))) for cell in filled) < len(filled):
+        return False
+    amounts = any(
+        state_of(cell) is None and _STARTS_AS_NUMBER.match(plain(cell)) for cell in filled
+    )
+    # Beside 0 and 1, a 2 means unknown, unless it is what the controls of one kind have.
+    typical = [
+        Counter(plain(cell) for cell, its in zip(cells, roles, strict=True) if its == role)
+        for role in (ABSENT, PRESENT)
+    ]
+    counts = any(tally["2"] > 1 and tally["2"] == tally.total() for tally in typical)
+    return amounts or (counts and all(map(is_number, filled)) and "1" not in typical[PRESENT])
+
+
+def _read_traits(grid: Grid, candidates: list[int], roles: NDArray[np.int8]) -> dict[int, Measured]:
+    traits = {
+        at: Measured(grid.heading(at), np.array(grid.numbers(at)), False)
+        for at in candidates
+        if _is_quantitative(grid.columns[at], roles)
+    }
+    if rest := [at for at in candidates if at not in traits]:
+        part = replace(
+            grid,
+            header=tuple(map(grid.heading, rest)),
+            columns=tuple(grid.columns[at] for at in rest),
+            column_numbers=tuple(grid.column_numbers[at] for at in rest),
+        )
+        for at in (rest[index] for index in trait_columns(part)):
+            cells = states([grid.columns[at]])[:, 0]
+            traits[at] = Measured(grid.heading(at), np.where(cells == UNKNOWN, np.nan, cells), True)
+    if not traits:
+        raise InputError(f"{grid.source} has no column of measurements.")
+    return dict(sorted(traits.items()))
+
+
+def _group_rows(
+    grid: Grid, name_at: int, roles: NDArray[np.int8]
+) -> tuple[list[int], NDArray[np.int64]]:
+    """Each species' first row, and each row's species."""
+    first_use: dict[str, int] = {}
+    firsts = []
+    for row, name in enumerate(grid.columns[name_at]):
+        if not name:
+            raise grid.error(row, name_at, "should be a species' name.")
+        firsts.append(first := first_use.setdefault(name_key(name), row))
+        if roles[first] != roles[row]:
+            number = grid.row_numbers[first]
+            raise grid.error(row, name_at, f"is not the same kind of control as in row {number}.")
+    return list(first_use.values()), np.unique(firsts, return_inverse=True)[1]
