@@ -1,7 +1,9 @@
 """The `kranz` command. Everything heavy is imported only once it is needed."""
 
 import argparse
+import atexit
 import dataclasses
+import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -26,6 +28,9 @@ OTHER_COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return the exit status."""
+    # Collecting garbage among the libraries' objects would slow their import, and the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
