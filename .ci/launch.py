@@ -84,7 +84,7 @@ def main(arguments: list[str]) -> int:
         set_up("[test]")
         return run_all(tasks[arguments[0]])
     set_up("")
-    command = [PYTHON, "-m", "kranz", *arguments]
+    command = [PYTHON, "-P", "-m", "kranz", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)  # Signals go straight to kranz.
     return subprocess.run(command).returncode

@@ -134,6 +134,7 @@ def test_an_unconverged_run_goes_on_with_a_larger_budget(kranz):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_the_same_command_resumes_after_a_signal(kranz, name):
     words = ["toy", "in.txt", "--pieces", 40, "--threads", 1, "--diary", "diary"]
+    words += ["--figures", 2] * (name == "SIGINT")
     process = start(*words, "--seconds", 0.2)
     wait_until(lambda: len(lines_of(Path("diary"))) >= 3)
     status, _, err = kranz(*words, "--out", "kranz-runs/toy-in")
@@ -146,7 +147,7 @@ def test_the_same_command_resumes_after_a_signal(kranz, name):
         with pytest.raises(InputError, match="has not finished"):
             open_run("kranz-runs/toy-in")
     else:
-        assert status == 130 and "interrupted" in out
+        assert status == 130 and ("Only the main figure" in out) == (name == "SIGINT")
         assert open_run("kranz-runs/toy-in").table("values").height >= finished
 
     assert kranz(*words)[0] == 0

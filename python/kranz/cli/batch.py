@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from kranz._core import Stop
 from kranz.cli.console import print_summary, say, show_progress
@@ -23,9 +24,10 @@ def run_batch(command: Command, options: SeededSettings, settings: RunSettings) 
     stop = Stop()
     try:
         with _stopping_on_signals(stop), show_progress() as report:
-            run = run_aside(
-                lambda: execute(command, options, settings, report=report, stop=stop), stop.set
+            work = partial(
+                execute, command, options, settings, report=report, stop=stop, hurry=True
             )
+            run = run_aside(work, stop.set)
     except StoppedError:
         say("Interrupted before there was a result to save.", sys.stderr)
         return status.INTERRUPTED

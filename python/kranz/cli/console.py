@@ -1,12 +1,13 @@
 """Progress on stderr and summaries on stdout."""
 
+import os
 import re
 import shutil
 import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -18,8 +19,11 @@ _LOG_SECONDS = 5
 
 def say(text: str, stream: TextIO | None = None) -> None:
     """Print text that may hold users' names. A closed terminal or pipe does not end a run."""
-    with suppress(OSError):
-        print(printable(text), file=stream or sys.stdout, flush=True)
+    stream = stream or sys.stdout
+    try:
+        print(printable(text), file=stream, flush=True)
+    except OSError:  # Python would fail again when it flushes the stream at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def printable(text: str) -> str:
@@ -34,10 +38,6 @@ def print_summary(run: "SavedRun") -> None:
     lines += [_item("- ", finding) for finding in manifest["findings"]]
     lines += [_item("! ", caution) for caution in manifest["cautions"]]
     lines += ["", f"Saved in {run.path}. Read {run.path / 'report.html'} first."]
-    if run.status == "interrupted":
-        lines.append("The run was interrupted. The same command will resume it.")
-    elif run.status == "unconverged":
-        lines.append("The run did not converge. The same command with a larger budget goes on.")
     say("\n".join(lines))
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +29,25 @@ def execute(
     *,
     report: Reporter = lambda progress: None,
     stop: Stop | None = None,
+    hurry: bool = False,
 ) -> SavedRun:
     """Run a command and save what it found, even if it was stopped.
 
+    With `hurry`, a stopped run gets only its main figure, so that it ends at once.
     Raises `InputError` for bad input, and `StoppedError` if stopped with nothing to keep.
     """
-    return compute_and_save(command, options, settings or RunSettings(), report, stop or Stop())[1]
+    settings, stop = settings or RunSettings(), stop or Stop()
+    return compute_and_save(command, options, settings, report, stop, hurry=hurry)[1]
 
 
 def compute_and_save(
-    command: Command, options: SeededSettings, settings: RunSettings, report: Reporter, stop: Stop
+    command: Command,
+    options: SeededSettings,
+    settings: RunSettings,
+    report: Reporter,
+    stop: Stop,
+    *,
+    hurry: bool = False,
 ) -> tuple[Report, SavedRun]:
     """As `execute`, with the report itself beside the saved run."""
     record = describe(command, options)
@@ -49,6 +59,9 @@ def compute_and_save(
             report(Progress("Resuming", note=f"from the work saved in {destination.path}"))
         journal = FolderJournal(destination.journal)
         found = compute(command, options, settings, record, report, stop, journal)
+        if hurry and found.status == "interrupted" and found.plots[1:]:
+            caution = "Only the main figure was drawn. The others come when the run is resumed."
+            found = replace(found, plots=found.plots[:1], cautions=(*found.cautions, caution))
         run = save_report(found, record, destination, studio, settings.formats, report)
         if found.status == "done":
             destination.forget_journal()

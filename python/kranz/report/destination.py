@@ -15,6 +15,7 @@ from types import TracebackType
 from typing import Any, BinaryIO, Self
 
 from kranz.errors import InputError
+from kranz.readers.names import file_name
 from kranz.report.folder import MANIFEST, SavedRun, open_run
 
 WORKING = ".kranz"
@@ -30,7 +31,7 @@ class Destination:
     def __init__(self, path: Path, record: Mapping[str, Any], *, overwrite: bool = False) -> None:
         self.path = path
         self.stage = path / WORKING / "stage"
-        self.journal = path / WORKING / f"journal-{record['fingerprint']}"
+        self.journal = self._journal_of(path, record)
         self._created: list[Path] = []
         self._lock: BinaryIO | None = None
         try:
@@ -52,8 +53,7 @@ class Destination:
     def beside(cls, path: Path, record: Mapping[str, Any]) -> Self:
         """The first of `path`, `path-2`, ... that is new, or holds this very run unfinished."""
         for candidate in _numbered(path):
-            own = candidate / WORKING / f"journal-{record['fingerprint']}"
-            if not os.path.lexists(candidate) or own.exists():
+            if not os.path.lexists(candidate) or cls._journal_of(candidate, record).exists():
                 with suppress(TakenError):
                     return cls(candidate, record)
         raise AssertionError
@@ -90,7 +90,16 @@ class Destination:
         for name in sorted({*files, MANIFEST}, key=lambda name: name == MANIFEST):
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.stage / name).replace(self.path / name)
+        if (
+            self.earlier
+            and (stale := self._journal_of(self.path, self.earlier.manifest)) != self.journal
+        ):
+            shutil.rmtree(stale, ignore_errors=True)
         return self.path
+
+    @staticmethod
+    def _journal_of(path: Path, record: Mapping[str, Any]) -> Path:
+        return path / WORKING / file_name(f"journal-{record.get('fingerprint')}")
 
     def _is_blocked(self, name: str) -> bool:
         folders = (self.path / parent for parent in Path(name).parents)

@@ -33,7 +33,9 @@ class Studio:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg"},
-            start_new_session=True,  # Ctrl-C stops the analysis, not the drawing of its result.
+            # Ctrl-C stops the analysis, not the drawing of its result.
+            process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def begin(
@@ -77,6 +79,9 @@ def serve() -> None:
     from concurrent.futures import ProcessPoolExecutor, as_completed
 
     gc.disable()
+    import matplotlib
+
+    matplotlib.rcdefaults()  # Saved figures look the same whatever a user's matplotlibrc says.
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     with drawing():  # Loads the fonts and fills the caches that the forks inherit.
         make_figure(Plot("", "", "", lambda axes: None, (2, 1))).canvas.draw()

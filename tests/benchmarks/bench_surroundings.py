@@ -1,0 +1,109 @@
+"""Everything around the engines: start-up, reading, figures and saving."""
+
+import csv
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import kranz
+from kranz.readers.traits import read_traits
+from kranz.report.figures import drawing, make_figure
+from kranz.report.folder import open_run
+
+KRANZ = [sys.executable, "-m", "kranz"]
+
+
+def seconds(work, repeats=1):
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def process(*words):
+    """The seconds that a process takes, and its peak memory in MB."""
+    started = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([str(word) for word in words], **quiet) as running:
+        _, status, usage = os.wait4(running.pid, 0)
+    assert status == 0, words
+    return time.perf_counter() - started, usage.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+
+
+def start_up():
+    help_time = seconds(lambda: process(*KRANZ, "--help"), 7)
+    bare = seconds(lambda: process(sys.executable, "-c", "pass"), 7)
+    yield "`kranz --help`", "0.3 s", f"{help_time:.2f} s", f"Python alone: {bare:.2f} s"
+
+
+def reading(folder):
+    for rows in (3_000, 30_000, 300_000):
+        path = folder / f"{rows}.csv"
+        cells = np.random.default_rng(rows).integers(0, 3, (rows, 40))
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows([["id", *(f"t{at}" for at in range(40))]])
+            csv.writer(file).writerows([f"s{at}", *row] for at, row in enumerate(cells.tolist()))
+        ours = seconds(lambda path=path: read_traits(path))
+        theirs = seconds(lambda path=path: pd.read_csv(path, dtype=str))
+        program = f"from kranz.readers.traits import read_traits; read_traits({str(path)!r})"
+        memory = process(sys.executable, "-c", program)[1]
+        baseline = f"pandas, as text and unchecked: {theirs:.2f} s"
+        yield (
+            f"Read and check {rows:,} x 40 traits",
+            "linear",
+            f"{ours:.2f} s, {memory:.0f} MB",
+            baseline,
+        )
+
+
+def whole_commands(folder):
+    for name, function, sample in (
+        ("landscape", kranz.infer_order, "traits/traits.csv"),
+        ("screen", kranz.screen_genes, "alignments"),
+    ):
+        source, out = kranz.sample_path(sample), folder / name
+        whole, memory = process(*KRANZ, name, source, "--batch", "--out", out)
+        manifest = open_run(out).manifest
+        analysis, saving = manifest["timings"]["analysis"], manifest["timings"]["saving"]
+        started = time.perf_counter()
+        plots = function(source)._report.plots
+        in_library = f"in the library, unsaved: {time.perf_counter() - started:.1f} s"
+        parts = f"{whole:.1f} s ({analysis:.1f} s of analysis), {memory:.0f} MB"
+        yield f"`kranz {name}` on the sample", "", parts, in_library
+        serial = seconds(lambda plots=plots: save_plainly(plots, folder))
+        baseline = f"`savefig` alone, one by one: {serial:.1f} s ({serial / saving:.1f}x)"
+        yield (
+            f"Save its {len(plots)} figures, tables and report",
+            "2 s",
+            f"{saving:.1f} s",
+            baseline,
+        )
+
+
+def save_plainly(plots, folder):
+    with drawing():
+        for plot in plots:
+            make_figure(plot).savefig(folder / "plain.png")
+
+
+def main():
+    print("| What | Target | Measured | Baseline |\n| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as scratch:
+        for rows in (start_up(), whole_commands(Path(scratch)), reading(Path(scratch))):
+            for row in rows:
+                print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
