@@ -37,7 +37,7 @@ def print_summary(run: "SavedRun") -> None:
     lines = [manifest["title"], *([manifest["stamp"]] if manifest["stamp"] else []), ""]
     lines += [_item("- ", finding) for finding in manifest["findings"]]
     lines += [_item("! ", caution) for caution in manifest["cautions"]]
-    lines += ["", f"Saved in {run.path}. Read {run.path / 'report.html'} first."]
+    lines += ["", f"Saved in {run.path}. Start with its report.html."]
     say("\n".join(lines))
 
 
