@@ -47,9 +47,10 @@ def _parse(headers: list[str]) -> dict[str, Header]:
     for reading, found in zip(readings, labels, strict=True):
         if found >= {"c3", "c4"}:
             return {n: p for n, p in reading.items() if class_key(p.label) in ("c3", "c4")}
+    marked = len(headers) > 2 and all(map(_FIELD_END.search, headers))
     for count in (2, 1):
         for reading, found in zip(readings, labels, strict=True):
-            if len(found) == count and len(headers) > 2:
+            if len(found) == count and (marked or found <= {"c3", "c4"}):
                 return reading
     return {}
 
@@ -63,15 +64,19 @@ def label_headers(
     the headers give. The labels' notes list whatever was left unmatched.
     """
     # Of a header's spellings, the one with spaces and capitals is the easiest to take apart.
-    ordered = sorted(set(headers), key=lambda name: (" " in name, name.title() != name, name))
-    mixed_last = sorted(ordered, key=lambda name: not (name.islower() or name.isupper()))
-    distinct = sorted({name_key(name): name for name in mixed_last}.values())
+    best_last = sorted(set(headers), key=lambda n: (not (n.islower() or n.isupper()), " " in n, n))
+    distinct = sorted({name_key(name): name for name in best_last}.values())
     parsed = _parse(distinct)
     if table is None:
         labels, species = _from_headers(distinct, parsed, trait_class)
     else:
+        # Beside a table, a field that names no class is something else, and so is the next.
+        classes = {"c3", "c4", *map(class_key, table.classes)}
+        parsed = {n: parts for n, parts in parsed.items() if class_key(parts.label) in classes}
         labels, species = _from_table(distinct, parsed, table)
     lineages = {species[n]: p.lineage for n, p in parsed.items() if p.lineage and n in species}
+    if len(set(lineages.values())) == len(lineages):
+        lineages = {}  # A field that no two species share is an identifier.
     return labels, {name_key(header): name for header, name in species.items()}, lineages
 
 
@@ -107,9 +112,7 @@ def _from_table(
     by_key = {name_key(name): name for name in listed}
     species = {}
     for header in headers:
-        words = header.split()
-        forms = (header, split_header(header).species, " ".join(words[:2]), words[0])
-        forms += (parsed[header].species,) if header in parsed else ()
+        forms = (header, parsed.get(header, split_header(header)).species, header.split()[0])
         if matches := [by_key[key] for key in map(name_key, forms) if key in by_key]:
             species[header] = matches[0]
     found = set(species.values())

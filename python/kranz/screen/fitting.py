@@ -166,7 +166,7 @@ def _eliminate(
     small = [(-round(a, 4), n) for n, a in zip(sizes, accuracies, strict=True) if n <= TOP_SITES]
     best = np.array(order[::-1][: min(small, default=(0, 0))[1]], np.int64)
     varying = best[np.ptp(features[best], axis=1) > 0]
-    return code.columns[varying], np.array([sizes, accuracies], np.float64)
+    return code.columns[varying], np.round([sizes, accuracies], 6)
 
 
 class _HeldOut(NamedTuple):
@@ -257,7 +257,7 @@ def _spread(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     with np.errstate(invalid="ignore"):
         mean = np.nansum(scores, axis=0) / counts
         variance = np.nansum((scores - mean) ** 2, axis=0) / np.maximum(counts - 1, 0)
-    return np.stack([mean, np.sqrt(variance)], axis=1)
+    return np.stack([mean, np.sqrt(variance)], axis=1).round(6)
 
 
 def _frequency(chosen: NDArray[np.uint32], folds: Folds, width: int) -> NDArray[np.float64]:
@@ -267,4 +267,5 @@ def _frequency(chosen: NDArray[np.uint32], folds: Folds, width: int) -> NDArray[
 def _error_rates(margins: NDArray[np.float32], folds: Folds) -> NDArray[np.float64]:
     tested = folds.test > 0
     with np.errstate(invalid="ignore"):
-        return (tested & ((margins > 0) != folds.labels)).sum(axis=0) / tested.sum(axis=0)
+        wrong = tested & ((margins > 0) != folds.labels)
+        return (wrong.sum(axis=0) / tested.sum(axis=0)).round(6)

@@ -255,7 +255,7 @@ def _group_errors(errors: pl.DataFrame, study: Study) -> pl.DataFrame:
         errors.with_columns(grouping=pl.lit(heading), group=value)
         .drop_nulls("group")
         .group_by("gene", "grouping", "group", maintain_order=True)
-        .agg(pl.len().cast(int).alias("species"), pl.mean("lineage_error", "v3_error").round(10))
+        .agg(pl.len().cast(int).alias("species"), pl.mean("lineage_error", "v3_error").round(6))
         for heading, value in values.items()
     )
     return pl.concat(frames)

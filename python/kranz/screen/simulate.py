@@ -70,7 +70,8 @@ class Simulation:
         """One gene, with headers that carry class and lineage, and its planted sites."""
         settings, tips = self.settings, self.tree.tips
         random = np.random.default_rng([settings.seed, gene + 1])
-        width = max(round(settings.columns * random.uniform(0.5, 1.5)), settings.planted_sites)
+        stretch = random.uniform(0.5, 1.5) if settings.genes > 1 else 1
+        width = max(round(settings.columns * stretch), settings.planted_sites)
         repertoires = random.permuted(np.tile(_AMINO_ACIDS, (width, 1)), axis=1)
         residues = self._drift(repertoires, random)
         sites = []

@@ -92,7 +92,7 @@ def summarise(task: Task, fitted: Fitted) -> Summary:
     elif row.lineage_accuracy is None or row.p_value is None:
         standing = (1.0, -row.nested_accuracy, gene.name)
     else:
-        standing = (-round(row.lineage_accuracy, 6), row.p_value, gene.name)
+        standing = (-row.lineage_accuracy, row.p_value, gene.name)
     sites = tuple(describe_sites(task, fitted))
     curve_end = fitted.curve[:, -TOP_SITES:].copy()
     return Summary(row, sites, fitted.scores, fitted.v2, curve_end, gene.blank, standing)
