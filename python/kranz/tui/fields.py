@@ -126,6 +126,9 @@ class Field(Vertical):
         self._held = (text, value)
         return text
 
+    def on_descendant_focus(self) -> None:
+        self.call_after_refresh(self.scroll_visible, animate=False)
+
     def offer(self, names: Sequence[str]) -> None:
         """Let the user choose among these names."""
         self._names, self._button.display = names, bool(names)

@@ -16,7 +16,7 @@ from kranz.report.folder import SavedRun
 from kranz.tui.background import aside, errand
 from kranz.tui.base import View
 from kranz.tui.memory import recent_runs
-from kranz.tui.text import plain, short_path
+from kranz.tui.text import plain, short_path, tail
 from kranz.tui.widgets.choices import Choices
 
 _SAMPLES = {
@@ -85,4 +85,4 @@ class Home(View):
 def _run_line(run: SavedRun) -> Content:
     day = str(run.manifest.get("started", ""))[:10]
     state = "" if run.status == "done" else f"({run.status}) "
-    return _line(run.command, f"{day}  {state}{short_path(run.path)}")
+    return _line(run.command, f"{day}  {state}{tail(short_path(run.path), 48 - len(state))}")

@@ -25,7 +25,7 @@ from kranz.tui.dialogs import Ask, AskPath, Menu
 from kranz.tui.export import Export, exports
 from kranz.tui.next_steps import STEPS, has_budget
 from kranz.tui.picker import typed_path
-from kranz.tui.text import plain, short_path
+from kranz.tui.text import plain, short_path, tail
 from kranz.tui.views import genes, landscape
 from kranz.tui.views.general import AllTables, Figures, Summary
 from kranz.tui.views.pages import Page, stacked
@@ -62,7 +62,7 @@ class Results(View):
 
     def __init__(self, run: SavedRun) -> None:
         state = "" if run.status == "done" else f"{run.status.upper()} · "
-        super().__init__(f"{state}{run.command} · {short_path(run.path)}")
+        super().__init__(f"{state}{run.command} · {tail(short_path(run.path), 44 - len(state))}")
         self.set_class(run.status != "done", "unfinished")
         self.run = run
         self._entries = {entry["name"]: entry for entry in run.manifest["tables"]}

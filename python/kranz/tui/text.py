@@ -33,6 +33,11 @@ def short_path(path: Path) -> str:
     return str(path)
 
 
+def tail(text: str, width: int) -> str:
+    """The end of a long path says more than its start."""
+    return text if len(text) <= width else "…" + text[1 - width :]
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"

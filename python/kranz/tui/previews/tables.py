@@ -88,9 +88,6 @@ class FileCells(Sheet):
             for at in range(columns)
         ]
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self.move_to, self.row, self.column)
-
     def column_widths(self, room: Size) -> Sequence[int]:
         marked = self._fault[1] - 1 if self._fault else None
         widths = (min(max(n, 2), 22) + 2 * (at == marked) for at, n in enumerate(self._natural))

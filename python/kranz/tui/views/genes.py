@@ -77,7 +77,7 @@ class RankingPage(Vertical):
         """The title and content of a screen about the cursor's row."""
         if (row := self.ranking.current) is None:
             return None
-        figures = [f"{name} {format_cell(row[name])}" for name in _LEADING[2:6] if row.get(name)]
+        figures = [f"{name} {format_cell(row[name])}" for name in _LEADING[3:5] if row.get(name)]
         title = " · ".join([str(row[self.key]), *figures])
         return title, partial(_details, self.key, row[self.key], self._tables)
 

@@ -16,10 +16,10 @@ class Deck(Vertical):
     """One card shows at a time. With the class `spread`, a wide terminal shows them all."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right_square_bracket,ctrl+t", "turn(1)", "Next tab"),
+        Binding("right_square_bracket", "turn(1)", "Next tab"),
         Binding("left_square_bracket", "turn(-1)", "Previous tab", show=False),
         Binding("down,enter", "descend", show=False),
-        *(Binding(str(n), f"jump({n - 1})", f"Tab {n}", system=True) for n in range(1, 10)),
+        *(Binding(str(n), f"jump({n - 1})", show=False, system=True) for n in range(1, 10)),
     ]
 
     class Turned(Message):
@@ -44,7 +44,7 @@ class Deck(Vertical):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "descend":
             return self.tabs.has_focus
-        return action != "turn" or len(self.cards) > 1
+        return action != "turn" or self.tabs.can_focus
 
     def action_turn(self, step: int) -> None:
         self.action_jump((self.current + step) % len(self.cards))
@@ -72,6 +72,10 @@ class Deck(Vertical):
         event.stop()
         if (index := int(self.tabs.active.removeprefix("tab-"))) != self.current:
             self.show(index, entering=not self.tabs.has_focus)
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, Tab):
+            self.action_jump(int(str(event.widget.id).removeprefix("tab-")))
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         for index, card in enumerate(self.cards):

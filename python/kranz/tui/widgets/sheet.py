@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Size, clamp
+from textual.geometry import Region, Size, clamp
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -71,6 +71,7 @@ class Sheet(ScrollView, can_focus=True):
         self.row, self.column = 0, 0
         self._widths: Sequence[int] = ()
         self._starts = [0]
+        self._laid_out = Size(0, 0)
 
     def column_widths(self, room: Size) -> Sequence[int]:
         raise NotImplementedError
@@ -98,11 +99,15 @@ class Sheet(ScrollView, can_focus=True):
     def shows_cursor(self) -> bool:
         return self.has_focus
 
-    def on_resize(self) -> None:
-        self.redraw()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.size != self._laid_out:
+            self.redraw()
+            self.call_after_refresh(self._reveal_cursor)
+        return super().render_lines(crop)
 
     def redraw(self) -> None:
         """Lay the sheet out again after its contents change."""
+        self._laid_out = self.size
         if not self.size:
             return
         # One cell is left for a scroll bar.
@@ -117,11 +122,13 @@ class Sheet(ScrollView, can_focus=True):
             self.post_message(self.Moved(self))
         self.row, self.column = row, clamp(column, 0, max(len(self._widths) - 1, 0))
         self.border_subtitle = plain(self.describe() if self.row_count else "")
-        if reveal and self._widths:
+        if reveal:
             self._reveal_cursor()
         self.refresh()
 
     def _reveal_cursor(self) -> None:
+        if not self._widths:
+            return
         view, (x, y) = self.scrollable_content_region.size, self.scroll_offset
         top = self.row * self.row_height
         y = min(max(y, top + self.row_height + 1 - view.height), top)

@@ -1,0 +1,48 @@
+import asyncio
+import inspect
+
+import pytest
+from tui import invented
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    test = pyfuncitem.obj
+    if not inspect.iscoroutinefunction(test):
+        return None
+    asyncio.run(test(*(pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters)))
+    return True
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """The app works in an empty folder, and remembers nothing."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("kranz.tui.memory._file", lambda: tmp_path / ".state" / "app.json")
+    for name in ("NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory):
+    return tmp_path_factory.mktemp("saved")
+
+
+@pytest.fixture(scope="session")
+def landscape_run(saved):
+    report = invented.landscape_report()
+    return invented.save("landscape", report, saved / "order", table="traits.csv", chains=6)
+
+
+@pytest.fixture(scope="session")
+def screen_run(saved):
+    report = invented.screen_report([f"gene{number}" for number in range(1, 41)])
+    return invented.save("screen", report, saved / "genes", paths="alignments")
+
+
+@pytest.fixture(scope="session")
+def hostile_run(saved):
+    names = invented.HOSTILE
+    words = {"findings": names, "cautions": names, "citations": names, "status": "unconverged"}
+    words |= dict.fromkeys(("title", "stamp", "methods"), " ".join(names[:6]))
+    report = invented.landscape_report(names, names, **words)
+    return invented.save("landscape", report, saved / "[red]", table="<script>x</script>.csv")

@@ -1,0 +1,113 @@
+"""Choosing files, previewing them and filling in forms."""
+
+from pathlib import Path
+
+import pytest
+from tui import invented
+from tui.driving import using
+
+from kranz.commands.catalog import COMMANDS
+from kranz.settings import REQUIRED, declared
+from kranz.tui.previews.inputs import recognise
+
+TABLE = """species,group,veins,big cells,"PEPC, leaf"
+one,x,1,0,
+two,x,1,1,NA
+three,y,0,0,0
+four,y,yes,yes,yes
+"""
+
+
+def form(command, **values):
+    return lambda app: app.set_up(COMMANDS[command], values)
+
+
+async def test_a_table_is_picked_recognised_and_previewed():
+    Path("data").mkdir()
+    Path("data/[red] leaves.csv").write_text(TABLE)
+    async with using() as user:
+        await user.press("o", *"dat", "enter")
+        await user.sees("[red] leaves.csv")
+        await user.press("l", "enter")
+        await user.sees("4 species, 3 traits, 17% unknown", "x (2), y (2)", "one (x) + - ·")
+
+
+async def test_a_bad_cell_is_shown_at_its_place():
+    rows = [f"species {number},1,0" for number in range(60)]
+    rows[50] = "species 50,1,o"
+    Path("bad.csv").write_text("\n".join(["species,veins,cells", *rows]))
+    async with using(form("landscape", table=Path("bad.csv"))) as user:
+        await user.sees("row 52, column 3 (cells): 'o'", "52 species 50 1 ▶ o")
+
+
+async def test_traits_and_groups_are_chosen_from_the_data():
+    Path("t.csv").write_text(TABLE)
+    async with using(form("landscape", table=Path("t.csv")), (200, 60)) as user:
+        await user.sees("4 species")
+        fields = user.app.screen.fields
+        await user.click_on("Choose")
+        await user.sees("Space ticks")
+        await user.press("end", "space")
+        await user.click_on("Done")
+        await user.sees("one (x) + - x")
+        fields["compare"].editor.focus()
+        await user.press("ctrl+o", "enter", "ctrl+b")
+        await user.click_on("Copy")
+        expected = "kranz landscape t.csv --drop-traits 'PEPC, leaf' --compare group --batch"
+        assert user.app.clipboard.replace(f"{Path.cwd()}/", "") == expected
+
+
+async def test_a_wrong_setting_is_named_and_unfolded():
+    Path("t.csv").write_text(TABLE)
+    async with using(form("landscape", table=Path("t.csv"))) as user:
+        await user.sees("4 species")
+        user.app.screen.fields["chains"].editor.value = "1"
+        await user.press("ctrl+r")
+        await user.sees("Check the form", "Chains must be at least 2, not 1.")
+        await user.press("enter")
+        await user.paste("many")
+        await user.sees("Chains must be a whole number, not 'many'.")
+        assert not user.app.jobs
+
+
+async def test_every_command_has_a_form_that_gives_its_defaults():
+    async with using() as user:
+        for command in COMMANDS.values():
+            await user.click_on(command.summary)
+            await user.sees("Data/Settings" if command.name != "simulate" else "Advanced")
+            for entry in declared(command.options):
+                field = user.app.screen.fields[entry.name]
+                assert field.is_mounted
+                assert entry.default is REQUIRED or field.value == entry.default
+            await user.press("escape")
+
+
+async def test_hostile_names_stay_text_in_a_preview():
+    names = invented.HOSTILE
+    lines = [",".join(["species", *names]), *(name + ",1" * len(names) for name in names)]
+    Path("t.csv").write_text("\n".join(lines))
+    async with using(form("landscape", table=Path("t.csv")), (200, 60)) as user:
+        await user.sees("8 species", *names[:6])
+        await user.click_on("Choose")
+        await user.sees("Space ticks", *names[:6])
+        assert "\x1b" not in user.text
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "setting"),
+    [
+        (TABLE, "landscape", "table"),
+        ("0110\n0111\n1111\n", "landscape", "table"),
+        ("a.x,a.y,d.x,d.y\n0,0,1,0\n0,1,1,1\n", "landscape", "pairs"),
+        ("species;veins;PEPC\none;1,5;30\ntwo;2,5;41\n", "score", "table"),
+        (">C4_a_x y\nMKV-\n>C3_b_z w\nMKIL\n", "screen", "paths"),
+        (">a\nMKV\n>b\nMKIL\n", "prepare", "paths"),
+        ("LOCUS       X 10 bp DNA\n//\n", "prepare", "paths"),
+        ("((a,b),(c,d));", "landscape", "tree"),
+    ],
+)
+def test_a_file_is_recognised_by_its_content(text, command, setting):
+    Path("file").write_text(text)
+    name, values = recognise(Path("file"))
+    assert name == command
+    assert values[setting]

@@ -1,0 +1,142 @@
+"""Reading, searching and exporting saved runs."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+from tui import invented
+from tui.driving import opening, using
+
+from kranz.report.folder import open_run
+from kranz.tui.app import KranzApp
+
+
+async def test_a_saved_landscape_shows_each_of_its_pages(landscape_run):
+    async with using(opening(landscape_run)) as user:
+        await user.sees("Trait A comes first and Trait P last.", "These numbers are invented.")
+        await user.press("2")
+        chance = invented.acquisition(16)[0, 0]
+        await user.sees(f"Trait A: {chance:.0%} at step 1")
+        assert user.text.index("Trait B") < user.text.index("Trait P")
+        await user.press("]")
+        await user.sees("Route 2 (40%)", "↓ Trait A")
+        await user.click_on("Influences")
+        await user.sees("no influence on itself")
+        await user.press("right")
+        await user.sees("+1.60 (+0.6 to +2.6): Trait A → Trait B")
+        await user.click_on("Tables")
+        await user.sees("1 of 16 rows")
+        await user.press("down")
+        await user.sees("1 of 256 rows")
+
+
+async def test_predictions_are_filtered_sorted_and_exported_as_shown(landscape_run):
+    async with using(opening(landscape_run)) as user:
+        await user.click_on("Predictions")
+        await user.sees("1 of 96 rows")
+        await user.press("f")
+        await user.sees("1 of 8 rows (from 96)")
+        await user.press("escape", "slash")
+        await user.paste("SPECIES_12")
+        await user.sees("1 of 8 rows (from 96)")
+        await user.press("enter")
+        await user.click_on("probability")
+        await user.sees("probability▲")
+        await user.press("e")
+        await user.click_on("The table on screen")
+        await user.sees("Save as")
+        await user.press("enter")
+        await user.sees("Saved predictions.csv")
+    wanted = landscape_run.table("predictions").filter(species="Species 12").sort("probability")
+    assert pl.read_csv("predictions.csv").equals(wanted)
+
+
+async def test_an_export_replaces_nothing_unasked(landscape_run):
+    Path("acquisition.png").write_text("mine")
+    async with using(opening(landscape_run)) as user:
+
+        async def export(label, name):
+            await user.press("e")
+            await user.click_on(label)
+            await user.sees("Save as")
+            await user.paste(name)
+            await user.press("enter")
+
+        await user.sees("Summary")
+        await export("PNG", "acquisition")
+        await user.click_on("Keep it")
+        assert Path("acquisition.png").read_text() == "mine"
+        await export("PNG", landscape_run.path / "order.csv")
+        await user.sees("is part of this run")
+        await user.press("escape")
+        await export("PNG", ".")
+        await user.click_on("Keep it")
+        await export("PNG", "paper/figure 1")
+        await user.sees("Saved paper/figure 1.png")
+        await export("The whole run", "copy")
+        await user.sees("Saved copy")
+    figure = landscape_run.file("figures/acquisition.png")
+    assert Path("paper/figure 1.png").read_bytes() == figure.read_bytes()
+    assert open_run("copy").table("order").equals(landscape_run.table("order"))
+
+
+async def test_the_palette_shows_the_batch_command(landscape_run):
+    async with using(opening(landscape_run)) as user:
+        await user.sees("Summary")
+        await user.press("ctrl+p", *"batch")
+        await user.sees("Key: c")
+        await user.press("enter")
+        await user.click_on("Copy")
+        assert user.app.clipboard == "kranz landscape traits.csv --chains 6 --batch"
+
+
+async def test_a_gene_opens_its_sites_residues_and_curve(screen_run):
+    async with using(opening(screen_run)) as user:
+        await user.click_on("Genes")
+        await user.click_on("gene2 ", times=2)
+        await user.sees("gene2 · lineage_accuracy 0.735", "A25S")
+        await user.press("]")
+        await user.sees("C4 clade 0 S S S", "C4 clade 1 A SA S", "C3 clade 2 A A A")
+        await user.press("v")
+        await user.sees("C4 clade 1 Species 3 A A S")
+        await user.press("]")
+        await user.sees("Elimination curve")
+        await user.press("escape", "end", "enter", "]")
+        await user.sees("gene40", "Residues are kept for the best genes only")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)])
+async def test_hostile_names_stay_text(hostile_run, size):
+    async with using(opening(hostile_run), size) as user:
+        await user.sees("UNCONVERGED")
+        for tab in "12345":
+            await user.press(tab)
+            await user.sees(*invented.HOSTILE[:6], "[31mesc")
+            assert "\x1b" not in user.text
+        await user.press("escape")
+        await user.sees("(unconverged)", "[red]")
+
+
+async def test_a_damaged_run_opens_a_dialog_and_the_app_lives_on(landscape_run):
+    shutil.copytree(landscape_run.path, "run")
+    Path("run/routes.csv").unlink()
+    async with using(opening(open_run("run"))) as user:
+        await user.click_on("Routes")
+        await user.sees("routes.csv is missing from this run")
+        await user.press("escape")
+        await user.click_on("Order")
+        await user.sees("at step 1")
+
+
+async def test_help_belongs_to_the_focused_pane_and_the_theme_is_remembered(landscape_run):
+    async with using(opening(landscape_run)) as user:
+        await user.sees("Summary")
+        await user.press("3")
+        await user.sees("Route 1")
+        await user.press("?")
+        await user.sees("Sampled paths")
+        await user.press("escape", "f2")
+        assert "Sampled paths" not in user.words
+        assert "Route 1" in user.words
+    assert not KranzApp().current_theme.dark
