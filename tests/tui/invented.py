@@ -56,7 +56,11 @@ def landscape_report(traits=TRAITS, species=None, **words):
     ]
     routes = [
         {"route": route, "share": share, "step": at + 1, "trait": trait, "mean_step": at + 1.2}
-        for route, share, ordered in ((1, 0.6, traits), (2, 0.4, traits[1:6] + traits[:1] + traits[6:]))
+        | {"lower_quartile": max(at, 1), "upper_quartile": at + 2}
+        for route, share, ordered in (
+            (1, 0.6, traits),
+            (2, 0.4, traits[1:6] + traits[:1] + traits[6:]),
+        )
         for at, trait in enumerate(ordered)
     ]
     influences = [
@@ -108,7 +112,10 @@ def screen_report(genes):
     ]
     residues = [
         {"gene": gene, "column": column, "species": f"Species {at}", "class": kind}
-        | {"lineage": f"clade {at // 2}", "residue": "S" if kind == "C4" and column > 9 * at else "A"}
+        | {
+            "lineage": f"clade {at // 2}",
+            "residue": "S" if kind == "C4" and column > 9 * at else "A",
+        }
         for gene in genes[:3]
         for column in columns
         for at, kind in enumerate(["C4"] * 4 + ["C3"] * 4)

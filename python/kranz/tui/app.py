@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
@@ -21,7 +21,7 @@ from kranz.report.folder import SavedRun, open_run
 from kranz.samples import SAMPLE_RUNS, sample_path
 from kranz.settings import SeededSettings, declared
 from kranz.tui import memory
-from kranz.tui.background import aside, errand
+from kranz.tui.background import aside, errand, imported
 from kranz.tui.base import View
 from kranz.tui.dialogs import Ask, Problem
 from kranz.tui.home import Home
@@ -32,9 +32,6 @@ from kranz.tui.running import Running
 from kranz.tui.text import plain
 from kranz.tui.theme import DARK, LIGHT
 from kranz.tui.worker import Outcome, analyse
-
-if TYPE_CHECKING:
-    from kranz.tui.results import Results
 
 
 class KranzApp(App[None]):
@@ -111,7 +108,8 @@ class KranzApp(App[None]):
     @errand
     async def action_open_file(self) -> None:
         if path := await self.push_screen_wait(Picker("Open", Path())):
-            name, values = await aside(_recognise, path)
+            inputs = await imported("kranz.tui.previews.inputs")
+            name, values = await aside(inputs.recognise, path)
             if name == "open":
                 self.open_run(path)
             else:
@@ -149,9 +147,9 @@ class KranzApp(App[None]):
 
     @errand
     async def open_run(self, path: Path) -> None:
-        results, run = await aside(_load_results, path)
+        results, run = await imported("kranz.tui.results"), await aside(open_run, path)
         memory.remember_run(run.path)
-        await self.push_screen(results(run))
+        await self.push_screen(results.Results(run))
 
     def show_command(self, line: str) -> None:
         def copy(answer: str | None) -> None:
@@ -262,18 +260,6 @@ class Quit(Ask):
     def __init__(self) -> None:
         buttons = {"keep": "Save and quit", "now": "Quit without saving", "": "Let it run"}
         super().__init__("Quit?", "A run is in progress, and its results are not saved.", buttons)
-
-
-def _recognise(path: Path) -> tuple[str, dict[str, Any]]:
-    from kranz.tui.previews.inputs import recognise
-
-    return recognise(path)
-
-
-def _load_results(path: Path) -> "tuple[type[Results], SavedRun]":
-    from kranz.tui.results import Results
-
-    return Results, open_run(path)
 
 
 def launch(

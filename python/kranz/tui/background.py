@@ -5,6 +5,8 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from functools import wraps
+from importlib import import_module
+from types import ModuleType
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from textual.dom import DOMNode
@@ -15,7 +17,7 @@ from kranz.tui.dialogs import Problem
 Value = TypeVar("Value")
 Node = TypeVar("Node", bound=DOMNode)
 Arguments = ParamSpec("Arguments")
-_one_at_a_time = threading.Lock()
+_importing = threading.Lock()
 
 
 async def aside(work: Callable[..., Value], *arguments: Any) -> Value:
@@ -23,15 +25,24 @@ async def aside(work: Callable[..., Value], *arguments: Any) -> Value:
     future: Future[Value] = Future()
 
     def run() -> None:
-        with _one_at_a_time:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(work(*arguments))
-                except BaseException as error:
-                    future.set_exception(error)
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work(*arguments))
+            except BaseException as error:
+                future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+async def imported(name: str) -> ModuleType:
+    """A module that is slow to import. Two threads must not start on one library at once."""
+
+    def load() -> ModuleType:
+        with _importing:
+            return import_module(name)
+
+    return await aside(load)
 
 
 def errand(

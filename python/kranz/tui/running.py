@@ -12,7 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from kranz.runtime import Progress
-from kranz.tui.background import aside, errand
+from kranz.tui.background import errand, imported
 from kranz.tui.base import View
 from kranz.tui.dialogs import Ask
 from kranz.tui.job import Job
@@ -149,7 +149,8 @@ class Running(View):
 
     @errand
     async def _load_view(self, detail: object) -> None:
-        if kind := await aside(_view_for, detail):
+        live = await imported("kranz.tui.views.live")
+        if kind := next((view for view in live.VIEWS if view.takes(detail)), None):
             if self.view:
                 await self.view.remove()
             self.view = kind()
@@ -196,9 +197,3 @@ class Running(View):
             return
         outcome, self._outcome = self._outcome, None
         self.app.call_later(self.app.conclude, outcome, self._then)
-
-
-def _view_for(detail: object) -> "type[LiveView] | None":
-    from kranz.tui.views.live import VIEWS
-
-    return next((view for view in VIEWS if view.takes(detail)), None)

@@ -11,12 +11,13 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button, Collapsible, Input, Static
 
+from kranz._core import Stop
 from kranz.commands.catalog import Command
 from kranz.commands.invocation import command_line, make_options
 from kranz.commands.run_settings import RunSettings
 from kranz.errors import InputError
-from kranz.settings import REQUIRED, SeededSettings, declared
-from kranz.tui.background import aside, errand
+from kranz.settings import REQUIRED, SeededSettings, Setting, declared
+from kranz.tui.background import aside, errand, imported
 from kranz.tui.base import View
 from kranz.tui.dialogs import Problem
 from kranz.tui.fields import Field
@@ -26,8 +27,6 @@ from kranz.tui.widgets.deck import Deck
 
 _FILES_BESIDE_PREVIEW = 3
 _TYPING_SECONDS = 0.3
-_PREVIEWED = {"pairs", "drop_traits", "drop_species", "compare", "class_column", "trait_class"}
-"""The settings, besides files, that change a preview."""
 
 
 class Setup(View):
@@ -109,7 +108,7 @@ class Setup(View):
     def _refresh_preview(self) -> None:
         values = {}
         for name, field in self.fields.items():
-            if field.setting.kind is Path or name in _PREVIEWED:
+            if _is_about_data(field.setting):
                 with suppress(InputError):
                     values[name] = field.value
         if values != self._previewed and self.query("#data"):
@@ -120,7 +119,11 @@ class Setup(View):
     async def _show_preview(self, values: Mapping[str, Any]) -> None:
         summary, holder = self.query_one("#summary", Static), self.query_one("#preview")
         summary.update(plain("Reading…", "$secondary"))
-        preview = await aside(_read_preview, self.command.name, values)
+        inputs, stop = await imported("kranz.tui.previews.inputs"), Stop()
+        try:
+            preview: Preview = await aside(inputs.preview, self.command.name, values, stop)
+        finally:
+            stop.set()  # A preview that another replaces reads no further.
         lead = plain(preview.summary, "bold $error" if preview.faulty else "bold")
         summary.update(plain("\n").join([lead, *(plain(n, "$secondary") for n in preview.notes)]))
         holder.remove_children()
@@ -162,7 +165,6 @@ class Setup(View):
         self.app.show_command(command_line(self.command, *self._entered()))
 
 
-def _read_preview(command: str, values: Mapping[str, Any]) -> Preview:
-    from kranz.tui.previews.inputs import preview
-
-    return preview(command, values)
+def _is_about_data(setting: Setting) -> bool:
+    """Whether a setting may change the preview: it names files, or things in them."""
+    return (setting.kind in (Path, str) and not setting.choices) or setting.name == "pairs"

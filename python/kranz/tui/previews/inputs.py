@@ -1,12 +1,14 @@
 """Which preview a command's inputs get, and which command a file is for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from kranz._core import Stop
 from kranz.errors import InputError
 from kranz.readers.cells import is_number, state_of
-from kranz.readers.grid import CellError, read_grid
+from kranz.readers.grid import read_grid
 from kranz.readers.sequences import (
     RECORD_FORMATS,
     file_format,
@@ -16,6 +18,7 @@ from kranz.readers.sequences import (
 from kranz.readers.traits import read_traits
 from kranz.readers.trees import read_tree
 from kranz.report.folder import MANIFEST, open_run
+from kranz.runtime import Runtime
 from kranz.tui.previews.model import Preview
 from kranz.tui.previews.sequences import preview_alignments, preview_sequences
 from kranz.tui.previews.tables import preview_measurements, preview_traits
@@ -24,20 +27,22 @@ _STRUCTURES = {".pdb", ".ent", ".cif", ".mmcif"}
 _RUN_NEEDED = {"predict": "landscape", "classify": "screen", "substitutions": "screen"}
 
 
-def preview(command: str, values: Mapping[str, Any]) -> Preview:
+def preview(command: str, values: Mapping[str, Any], stop: Stop) -> Preview:
     """Never raises `InputError`: a fault in the files is what the preview shows."""
     try:
         about_run = _preview_run(values["run"], command) if values.get("run") else None
         if values.get("table"):
-            found = (preview_measurements if command == "score" else preview_traits)(values)
+            read = preview_measurements if command == "score" else preview_traits
         elif values.get("paths"):
-            found = (preview_alignments if command == "screen" else preview_sequences)(values)
+            read = preview_alignments if command == "screen" else preview_sequences
+        elif about_run and command == "substitutions":
+            return about_run
         else:
-            return about_run or Preview("Type a path above, or press Ctrl-O to browse.")
+            return Preview("Type a path above, or press Ctrl-O to browse.")
+        found = read(values, Runtime(stop=stop))
     except InputError as error:
         return Preview(str(error), faulty=True)
-    choices = {**(about_run.choices if about_run else {}), **found.choices}
-    return Preview(found.summary, found.notes, found.sheet, choices, found.faulty)
+    return replace(found, choices=about_run.choices) if about_run else found
 
 
 def _preview_run(path: Path, command: str) -> Preview:
@@ -59,18 +64,12 @@ def recognise(path: Path) -> tuple[str, dict[str, Any]]:
         return "screen", {"structure": path}
     if _is_tree(path):
         return "landscape", {"tree": path}
-    for pairs in (False, True):
-        try:
-            if not _is_measurements(path):
-                read_traits(path, pairs=pairs)
-                return "landscape", {"table": path, "pairs": pairs}
-        except CellError:
-            break
-        except InputError as error:
-            if "--pairs" not in str(error):
-                break
-        else:
+    try:
+        if _is_measurements(path):
             return "score", {"table": path}
+        read_traits(path)
+    except InputError as error:
+        return "landscape", {"table": path, "pairs": "--pairs" in str(error)}
     return "landscape", {"table": path}
 
 

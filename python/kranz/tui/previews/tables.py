@@ -11,11 +11,13 @@ from textual.geometry import Size
 
 from kranz.errors import InputError
 from kranz.readers.data import ABSENT, PRESENT, UNKNOWN, TraitTable
-from kranz.readers.grid import CellError, read_grid
+from kranz.readers.grid import CellError
+from kranz.readers.measurements import read_measurements
 from kranz.readers.names import list_unmatched, match_names, name_key
 from kranz.readers.rows import Row, read_sheet
 from kranz.readers.traits import read_traits
 from kranz.readers.trees import read_tree
+from kranz.runtime import Runtime
 from kranz.tui.previews.model import Preview
 from kranz.tui.text import count
 from kranz.tui.widgets.matrix import Matrix
@@ -39,6 +41,11 @@ class TraitMatrix(Matrix):
         self._table = table
         self._dropped_traits = set(match_names(values.get("drop_traits", ()), table.traits))
         self._dropped_species = set(match_names(values.get("drop_species", ()), table.species))
+        wanted = set(map(name_key, values.get("only", ())))
+        for column, cells in table.annotations.items():
+            if any(key.startswith(name_key(f"{column}=")) for key in wanted):
+                keys = enumerate(name_key(f"{column}={cell}") for cell in cells)
+                self._dropped_species |= {row for row, key in keys if key not in wanted}
         rows = list(table.species)
         if group:
             rows = [
@@ -115,7 +122,7 @@ class FileCells(Sheet):
 
 def fault_in(path: Path, error: InputError) -> Preview:
     """A table's error, over the file's cells if they can be read at all."""
-    message = str(error).replace(str(path), path.name)
+    message = str(error).replace(str(path), path.name).replace("Add --pairs", "Tick Pairs")
     try:
         rows = read_sheet(path).rows
     except InputError:
@@ -125,7 +132,7 @@ def fault_in(path: Path, error: InputError) -> Preview:
     return Preview(message, sheet=partial(FileCells, path.name, rows, fault), faulty=True)
 
 
-def preview_traits(values: Mapping[str, Any]) -> Preview:
+def preview_traits(values: Mapping[str, Any], runtime: Runtime) -> Preview:
     path = values["table"]
     try:
         table = read_traits(path, names=values.get("names"), pairs=values.get("pairs", False))
@@ -169,12 +176,17 @@ def matches(names: Sequence[str], candidates: Sequence[str], where: str) -> str:
     return f"{len(missing):,} of {len(names):,} species are not in {where}: {listed}."
 
 
-def preview_measurements(values: Mapping[str, Any]) -> Preview:
-    path = values["table"]
+def preview_measurements(values: Mapping[str, Any], runtime: Runtime) -> Preview:
+    path, marks = values["table"], (values["absent_control"], values["present_control"])
     try:
-        grid = read_grid(path)
+        found = read_measurements(path, marks, values.get("study"))
     except InputError as error:
         return fault_in(path, error)
-    size = f"{count(len(grid.row_numbers), 'row')}, {count(len(grid.columns), 'column')}"
-    sheet = partial(FileCells, path.name, read_sheet(path).rows)
-    return Preview(f"Measurements: {size}.", grid.notes, sheet, {"COLUMN": grid.header or ()})
+    absent, present, scored = ((found.roles == role).sum() for role in (ABSENT, PRESENT, UNKNOWN))
+    return Preview(
+        f"Measurements of {count(len(found.traits), 'trait')}: {scored:,} species to score, "
+        f"{absent:,} {marks[0]} and {present:,} {marks[1]} controls.",
+        found.notes,
+        partial(FileCells, path.name, read_sheet(path).rows),
+        {"COLUMN": list(found.annotations)},
+    )

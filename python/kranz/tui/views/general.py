@@ -27,6 +27,8 @@ class Summary(Vertical):
         manifest = self._manifest
         with VerticalScroll(id="findings") as page:
             page.border_title = plain(manifest["title"])
+            if manifest["cautions"]:
+                page.border_subtitle = "↓ how far to trust this"
             if manifest["stamp"]:
                 yield Static(plain(manifest["stamp"]), classes="stamp")
             yield from _bullets("•", manifest["findings"])

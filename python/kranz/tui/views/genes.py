@@ -28,7 +28,10 @@ CAPTION = (
     "v1 to v3 are the paper's method, whose figures are inflated."
 )
 _LEADING = ("gene", "complex", "rank", "lineage_accuracy", "q_value", "v3_accuracy", "top_sites")
-_DETAILS = {"gene": ("sites", "curves"), "complex": ("complex_sites", "complex_curves")}
+_DETAILS = {
+    "gene": ("sites", "curves", "residues"),
+    "complex": ("complex_sites", "complex_curves", "complex_residues"),
+}
 
 
 def leading_first(frame: pl.DataFrame) -> pl.DataFrame:
@@ -87,9 +90,9 @@ def _rows_of(table: Table, key: str, name: str) -> Table:
 
 
 def _details(key: str, name: str, tables: Tables) -> Widget:
-    sites, curve = (_rows_of(tables[table], key, name) for table in _DETAILS[key])
-    places = sites.frame if key != "gene" else sites.frame.with_columns(gene=pl.lit(name))
-    residues = tables["residues"].frame.join(places["gene", "column"], on=["gene", "column"])
+    sites, curve, letters = (_rows_of(tables[table], key, name) for table in _DETAILS[key])
+    named = {"gene": pl.lit(name)} if key == "gene" else {}
+    places, residues = (table.frame.with_columns(**named) for table in (sites, letters))
     grid: Widget = Static(
         "Residues are kept for the best genes only. Raise Detail genes to keep more.",
         classes="caption",
@@ -178,10 +181,10 @@ def _group_name(group: tuple[Any, ...]) -> str:
 
 
 PAGES = (
-    Page("Genes", ("genes", *_DETAILS["gene"], "residues"), partial(RankingPage, "gene")),
+    Page("Genes", ("genes", *_DETAILS["gene"]), partial(RankingPage, "gene")),
     Page(
         "Complexes",
-        ("complexes", *_DETAILS["complex"], "residues"),
+        ("complexes", *_DETAILS["complex"]),
         partial(RankingPage, "complex"),
     ),
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from rich.cells import cell_len
@@ -10,6 +11,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from kranz.report.model import Table
+from kranz.tui.text import fit
 from kranz.tui.views.pages import Page, Tables, captioned, distinct, spread, stacked, table_pane
 from kranz.tui.widgets.matrix import Matrix, percent
 from kranz.tui.widgets.order import OrderMap
@@ -23,7 +25,8 @@ class Routes(Sheet):
     HELP = """
     **Routes.** Sampled paths fall into clusters. Each column is one cluster's typical order, with
     its share of the paths. ↑ and ↓ mark traits that come at least three steps earlier or later
-    than on the first route. The cursor's trait is lit in every route.
+    than on the first route. The cursor's trait is lit in every route. Where there is room, ● is a
+    trait's mean step and the line spans the middle half of the paths.
     """
     gap = 2
 
@@ -38,7 +41,10 @@ class Routes(Sheet):
     def column_widths(self, room: Size) -> Sequence[int]:
         natural = max(14, *(cell_len(str(trait)) + 2 for trait in self._first))
         shared = max((room.width - 6) // len(self._routes) - self.gap, 16)
-        return [4] + [min(natural, shared)] * len(self._routes)
+        self._names = min(natural, shared)
+        self._scale = min((shared - self._names - 1) // self.row_count, 3)
+        bar = self._scale * self.row_count + 1 if self._scale > 0 else 0
+        return [4] + [self._names + bar] * len(self._routes)
 
     def alignment(self, column: int) -> str:
         return "<" if column else ">"
@@ -55,7 +61,21 @@ class Routes(Sheet):
         mark = "↑" if shift <= -MOVED else "↓" if shift >= MOVED else " "
         style = {"↑": self.ink.good, "↓": self.ink.warn, " ": self.ink.plain}[mark]
         followed = self.column and trait == self._routes[self.column - 1][self.row]["trait"]
-        return f"{mark} {trait}", self.ink.shade(0.35) if followed and self.has_focus else style
+        text = fit(f"{mark} {trait}", self._names) + self._bar(self._routes[column - 1][row])
+        return text, self.ink.shade(0.35) if followed and self.has_focus else style
+
+    def _bar(self, entry: dict[str, Any]) -> str:
+        """The mean step, within the middle half of the paths."""
+        if self._scale < 1:
+            return ""
+        low, mean, high = (
+            round((entry[key] - 1) * self._scale)
+            for key in ("lower_quartile", "mean_step", "upper_quartile")
+        )
+        places = range(max(high, mean) + 1)
+        return " " + "".join(
+            "●" if at == mean else "─" if low <= at <= high else " " for at in places
+        )
 
     def describe(self) -> str:
         entry = self._routes[max(self.column - 1, 0)][self.row]
@@ -87,9 +107,8 @@ class Influences(Matrix):
         text = f"{mean:+.1f}" if self.cell_width > 5 else "+" if mean > 0 else "-"
         if self._lower[row, column] > 0 or self._upper[row, column] < 0:
             text += "*"
-        elif abs(mean) < 0.25:
-            text = ""
-        return text, self.ink.signed(mean / self._strongest)
+            return text, self.ink.signed(math.copysign(0.5, mean) + mean / self._strongest / 2)
+        return text if abs(mean) >= 0.25 else "", self.ink.signed(0.4 * mean / self._strongest)
 
     def explain(self, row: int, column: int) -> str:
         mean, lower, upper = (a[row, column] for a in (self._mean, self._lower, self._upper))
@@ -141,13 +160,15 @@ def _order(tables: Tables) -> Widget:
 
 
 def _routes(tables: Tables) -> Widget:
-    caption = "Typical orders. ↑ and ↓ mark traits much earlier or later than on route 1."
-    beside = [table_pane(tables["fixed_order"], "extra minor")] if "fixed_order" in tables else []
-    return Vertical(captioned(caption, Routes(tables["routes"])), *beside, classes="side-by-side")
+    caption = "The typical order. ● is the mean step, within the middle half of the paths."
+    if tables["routes"].frame["route"].n_unique() > 1:
+        caption = "Typical orders. ↑ and ↓ mark traits much earlier or later than on route 1."
+    others = [table_pane(table, "extra minor") for table in list(tables.values())[1:]]
+    return Vertical(captioned(caption, Routes(tables["routes"])), *others, classes="side-by-side")
 
 
 def _influences(tables: Tables) -> Widget:
-    caption = "The row's trait promotes (+) or inhibits (-) the column's. Trust only those with *."
+    caption = "The row's trait promotes (+) or inhibits (-) the column's. * marks a clear one."
     traits = tables["order"].frame.sort("mean_step")["trait"].to_list()
     matrix = captioned(caption, Influences(tables["influences"], traits))
     return Vertical(matrix, table_pane(tables["influences"], "extra"), classes="side-by-side")
@@ -161,11 +182,11 @@ def _predictions(tables: Tables) -> Widget:
 
 PAGES = (
     Page("Order", ("acquisition", "order"), _order),
-    Page("Routes", ("routes", "fixed_order"), _routes),
+    Page("Routes", ("routes", "fixed_order", "contradictions"), _routes),
     Page("Influences", ("influences", "order"), _influences),
     Page("Predictions", ("predictions",), _predictions),
     Page("Validation", ("validation_summary", "calibration", "validation"), stacked),
-    Page("Groups", ("comparison",), stacked),
+    Page("Groups", ("comparison", "group_orders"), stacked),
     Page("Robustness", ("robustness",), stacked),
     Page("To measure", ("measure_next",), stacked),
 )

@@ -1,5 +1,6 @@
 """Line charts."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,6 +28,9 @@ class Chart(PlotWidget, can_focus=False):
         self.app.theme_changed_signal.subscribe(self, lambda theme: self._draw())
         self.call_after_refresh(self._draw)
 
+    def on_resize(self) -> None:
+        self._draw()
+
     def show(self, lines: Sequence[Line], names: Sequence[str]) -> None:
         self._lines, self._names = lines, names
         self._draw()
@@ -42,3 +46,12 @@ class Chart(PlotWidget, can_focus=False):
             if known.sum() > 1:
                 self.plot(x[known], y[known], line_style=colour, hires_mode=HiResMode.BRAILLE)
         self.border_subtitle = legend
+        if span := [value for x, _ in self._lines if len(x) for value in (x.min(), x.max())]:
+            self.set_xticks(_ticks(min(span), max(span), self.size.width // 12))
+
+
+def _ticks(low: float, high: float, most: int) -> list[float]:
+    """Round whole numbers, few enough not to run into each other."""
+    steps = (digit * 10**power for power in range(12) for digit in (1, 2, 5))
+    step = next(step for step in steps if (high - low) / step <= max(most, 2))
+    return list(range(math.ceil(low / step) * step, int(high) + 1, step))

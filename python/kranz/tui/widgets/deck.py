@@ -75,7 +75,11 @@ class Deck(Vertical):
 
     def on_click(self, event: events.Click) -> None:
         if isinstance(event.widget, Tab):
-            self.action_jump(int(str(event.widget.id).removeprefix("tab-")))
+            event.stop()
+            # The tabs take the focus first.
+            self.call_after_refresh(
+                self.action_jump, int(str(event.widget.id).removeprefix("tab-"))
+            )
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         for index, card in enumerate(self.cards):

@@ -32,9 +32,15 @@ class OrderMap(Matrix):
         self.label([traits[index] for index in order], [str(step) for step in steps])
         self.redraw()
 
+    def heading(self, column: int) -> str:
+        crowded = self.cell_width < 3 and column and column % 2 == 0
+        return "" if crowded else super().heading(column)
+
     def entry(self, row: int, column: int) -> Cell:
         chance = self._chances[row, column]
-        return percent(chance), self.ink.shade(chance / self._brightest)
+        return percent(chance) if self.cell_width > 2 else "", self.ink.shade(
+            chance / self._brightest
+        )
 
     def explain(self, row: int, column: int) -> str:
         chance, mean = self._chances[row, column], self._means[row]

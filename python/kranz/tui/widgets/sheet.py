@@ -120,14 +120,16 @@ class Sheet(ScrollView, can_focus=True):
         row = clamp(row, 0, max(self.row_count - 1, 0))
         if row != self.row:
             self.post_message(self.Moved(self))
-        self.row, self.column = row, clamp(column, 0, max(len(self._widths) - 1, 0))
+        if self.row_count and self._widths:
+            self.column = clamp(column, 0, len(self._widths) - 1)
+        self.row = row
         self.border_subtitle = plain(self.describe() if self.row_count else "")
         if reveal:
             self._reveal_cursor()
         self.refresh()
 
     def _reveal_cursor(self) -> None:
-        if not self._widths:
+        if not (self._widths and self.row_count):
             return
         view, (x, y) = self.scrollable_content_region.size, self.scroll_offset
         top = self.row * self.row_height
