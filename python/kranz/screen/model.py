@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from kranz.errors import InputError
 
@@ -33,6 +34,8 @@ class GeneModel:
     """The best first."""
     consensus: str
     """One letter for each column: `-` where most species have a gap, but never at a site."""
+    differences: tuple[int, int]
+    """The median and the most residues at which a screened species differs from the consensus."""
     reference: str | None
     reference_sequence: str | None
     """The reference species' row of the alignment."""
@@ -59,13 +62,14 @@ def load_models(path: Path) -> ScreenModels:
         saved = json.loads(path.read_bytes())
         if saved["format"] == _FORMAT:
             control, trait = saved["classes"]
-            genes = (
-                GeneModel(**gene | {"sites": tuple(SiteModel(**site) for site in gene["sites"])})
-                for gene in saved["genes"]
-            )
-            return ScreenModels((control, trait), tuple(genes))
+            return ScreenModels((control, trait), tuple(map(_gene_model, saved["genes"])))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged, or was not written by kranz.") from None
     raise InputError(f"{path} was saved by a newer kranz. Upgrade to read it.")
+
+
+def _gene_model(saved: dict[str, Any]) -> GeneModel:
+    sites = tuple(SiteModel(**site) for site in saved["sites"])
+    return GeneModel(**saved | {"sites": sites, "differences": tuple(saved["differences"])})

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kranz.screen.coding import KNOWN, SYMBOLS, consensus, tally
+from kranz.readers.codons import encode
+from kranz.screen.coding import KNOWN, SYMBOLS, consensus, is_known, tally
 from kranz.screen.fitting import MODELS, TOP_SITES, Fitted, Task
 from kranz.screen.model import GeneModel, SiteModel
 from kranz.screen.sites import Site, describe_sites, mean_pairwise_distance, model_columns
@@ -120,12 +121,16 @@ def gene_model(
         # The paper's coding gives a gap a term of its own, which must not decide a new case.
         unknown = terms[:KNOWN] @ seen / max(seen.sum(), 1) if task.is_paper else terms[KNOWN]
         sites.append(SiteModel(site.column, site.reference_position, weights, float(unknown)))
+    usual = consensus(gene.residues, columns)
+    differing = (gene.residues != encode(usual)) & is_known(gene.residues) & is_known(encode(usual))
+    differences = differing.sum(axis=1)
     return GeneModel(
         gene=gene.name,
         rank=rank,
         intercept=float(fitted.intercept),
         sites=tuple(sites),
-        consensus=consensus(gene.residues, columns),
+        consensus=usual,
+        differences=(int(np.median(differences)), int(differences.max())),
         reference=None if gene.reference is None else reference,
         reference_sequence=None if gene.reference is None else gene.reference.tobytes().decode(),
         lineage_accuracy=summary.row.lineage_accuracy,
