@@ -73,6 +73,7 @@ VARIANTS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Table S1\n\n" + CLEAN,
     "title with commas": "Traits of four species, scored in May\nSource: us\n" + CLEAN,
+    "title as wide as the table": "Traits, of four species, in May, by us\n" + CLEAN,
     "padded title": "Table S1,,,\n,,,\n" + CLEAN,
     "title with a year": "Exported,2024,,\n" + CLEAN,
     "excel's separator line": "sep=;\n" + as_text(rows_of(), ";"),
@@ -117,14 +118,25 @@ def write_workbook(path, rows):
     return path
 
 
-@pytest.mark.parametrize("name", ["book.xlsx", "book.xls"])
-@pytest.mark.parametrize("words", [(0, 1, ""), (False, True, "NA")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("a.xlsx", (False, True, "NA")), ("a.xls", (0, 1, ""))]
+)
 def test_workbooks(tmp_path, name, words):
     rows = rows_of(words)
     assert_clean(read_traits(write_workbook(tmp_path / name, rows)))
     rows[2][2] = "yse"
     with pytest.raises(CellError, match=r"row 6, column 4 \(GDC\): 'yse'"):
         read_traits(write_workbook(tmp_path / name, rows))
+
+
+def test_a_workbook_with_a_cell_in_its_far_corner_is_refused_quietly(tmp_path, capfd):
+    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", 1)
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(InputError, match="far too large"):
+        read_traits(tmp_path / "far.xlsx")
+    assert capfd.readouterr().err == ""
 
 
 def test_frames_and_arrays():
@@ -146,6 +158,15 @@ def test_no_row_or_trait_is_lost_without_a_header_or_names(saved, has_header, ha
     assert table.cells.tolist() == CELLS
     assert table.traits == (TRAITS if has_header else ("trait 1", "trait 2", "trait 3"))
     assert table.species == (SPECIES if has_names else ("row 1", "row 2", "row 3", "row 4"))
+
+
+@pytest.mark.parametrize("header", ["101,281,309", "1,2,3", "# A,N,T", ",0,1,2"])
+def test_headers_that_look_like_data(saved, header):
+    rows = [row[1:] for row in rows_of(("0", "1", "NA"))[1:]]
+    if header.startswith(","):
+        rows = [[at, *row] for at, row in enumerate(rows)]
+    table = read_traits(saved(f"{header}\n{as_text(rows)}"))
+    assert (",".join(table.traits), table.cells.tolist()) == (header.lstrip("#, "), CELLS)
 
 
 def with_column(heading, cells, words=("0", "1", "")):
@@ -188,6 +209,9 @@ def test_other_columns_are_annotations_and_said_to_be(saved, heading, cells, unk
         ("1 -1 -1 -1 1", 3, "-1"),
         ("1 0 0.5 1", 4, "0.5"),
         ("1 0 - 1", 4, "-"),
+        ("- - - -", 2, "-"),
+        ("1 1* 0* 0?", 3, "1*"),
+        ("1 None None None", 3, "None"),
     ],
 )
 def test_a_mistyped_cell_is_an_error_at_that_cell(saved, cells, row, value):

@@ -17,6 +17,7 @@ _DESCRIPTIONS = {
     *("study", "batch", "replicate", "source", "reference", "note", "notes", "comment", "comments"),
 }
 _WORDS = ("yes", "no", "true", "false", "present", "absent")
+_NEAR_STATE = re.compile(r"[01]\W|\W|x|none")
 # A numeric column in which this share of cells is neither 0, 1 nor 2 has no mere typing errors.
 _COUNT_SHARE = 0.15
 
@@ -89,6 +90,8 @@ def _is_mistyped(tally: Counter[str], two_is_unknown: bool) -> bool:
     )
     if "+" not in marks:
         del marks["-"]  # It also fills the gaps in a column of remarks.
+    if all(map(_NEAR_STATE.fullmatch, strays)) and (marks or "" in tally):
+        return True
     if not marks:
         return strays.total() == 1 and _is_slip(next(iter(strays)), alone=tally.total() == 1)
     if all(map(is_number, (*strays, *marks))):
@@ -123,7 +126,7 @@ def _refuse_lone_dashes(grid: Grid, tallies: dict[int, Counter[str]]) -> None:
     if any("+" in tally for tally in tallies.values()):
         return
     for at, tally in tallies.items():
-        if "-" in tally and any(not is_missing(cell) for cell in tally.keys() - {"-"}):
+        if "-" in tally:
             row = [plain(cell) for cell in grid.columns[at]].index("-")
             raise grid.error(
                 row, at, "could mean absent or unknown, as the table has no +. Write 0 or NA."

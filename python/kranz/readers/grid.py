@@ -122,24 +122,38 @@ def _quote(value: str) -> str:
 
 def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
     """Whether `first` names the columns of the rows in `rest`."""
-    if any(name_key(cell) in _HEADINGS for cell in first):
-        return True
-    filled = [cell for cell in first if cell]
-    numbering = filled if not filled or is_number(filled[0]) else filled[1:]
-    counts_up = any(numbering == [str(at + n) for n in range(len(numbering))] for at in (0, 1))
-    if counts_up and rest and len(numbering) > 3:  # Columns numbered by pandas or by hand.
+    if _has_heading(first) or _numbers_the_columns(first, rest):
         return True
     named = valued = 0
     for column, cell in enumerate(first):
         below = [row[column] for row in rest if column < len(row) and row[column]]
-        if cell and 2 * sum(map(is_value, below)) >= len(below):
-            if below and len(cell) == 1 and cell.isalpha() and is_value(cell):
-                named += any(map(str.isdigit, below))  # N, T, F and Y may be headings too.
-            elif is_value(cell):
-                valued += 1
-            else:
-                named += bool(below or not rest)
+        if not cell or 2 * sum(map(is_value, below)) < len(below):
+            continue
+        if below and len(cell) == 1 and cell.isalpha() and is_value(cell):
+            named += any(map(str.isdigit, below))  # N, T, F and Y may be headings too.
+        elif not is_value(cell):
+            named += bool(below or not rest)
+        elif state_of(cell) is None and below and None not in map(state_of, below):
+            named += 1  # A number, such as a site's position, over a trait.
+        else:
+            valued += 1
     return named > valued
+
+
+def _has_heading(cells: Sequence[str]) -> bool:
+    return any(name_key(cell) in _HEADINGS for cell in cells)
+
+
+def _numbers_the_columns(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
+    """Whether a row counts the columns, as pandas does, and so cannot be a row of states."""
+
+    def counts_from(start: int, cells: Sequence[str]) -> bool:
+        return list(cells) == [str(start + at) for at in range(len(cells))]
+
+    numbers = [cell for cell in (first if is_number(first[0]) else first[1:]) if cell]
+    has_index = not first[0] and len(rest) > 2 and counts_from(0, [row[0] for row in rest])
+    counts = counts_from(0, numbers) or counts_from(1, numbers)
+    return bool(rest) and counts and ("3" in numbers or has_index)
 
 
 def read_grid(
@@ -174,7 +188,9 @@ def read_grid(
         raise InputError(f"{sheet.source} is empty.")
     return Grid(
         sheet.source,
-        tuple(" ".join(names[column].split()) for column in kept) if names else None,
+        tuple(" ".join(names[column].removeprefix("# ").split()) for column in kept)
+        if names
+        else None,
         tuple(columns[column] for column in kept),
         tuple(row.number for row in body),
         tuple(column + 1 for column in kept),
@@ -240,6 +256,8 @@ def _is_title(row: Row, later: list[Row], width: int, span: int) -> bool:
         return True
     if any(state_of(cell) is not None and not is_missing(cell) for cell in row.cells):
         return False
+    if _has_heading(later[0].cells) and not any(map(is_value, later[0].cells)):
+        return not _has_heading(row.cells) or len(row.cells) != width
     odd = len(row.cells) not in (width, width - 1) or 2 * _filled(row) <= span
     if odd and _is_packed(later[-1].cells):
         return not _is_packed(row.cells[-1:])
@@ -265,6 +283,7 @@ def _lacks_corner(head: Row, body: list[Row]) -> bool:
         and not all(map(is_value, head.cells))
         and (name_key(head.cells[0]) not in NAME_HEADINGS or body[0].cells[0] == "1")
         and len({row.cells[0] for row in body}) == len(body)
+        and not {row.cells[0] for row in body} <= {"0", "1"}
     )
 
 

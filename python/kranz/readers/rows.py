@@ -2,7 +2,11 @@
 
 import csv
 import io
+import json
+import os
 import re
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kranz.errors import InputError
+from kranz.readers import workbook
 from kranz.readers.cells import FORMULA_START
 from kranz.readers.text import decode, read_bytes
 
@@ -128,26 +133,22 @@ def _tidy(rows: Iterable[Row], source: object) -> list[Row]:
 
 
 def _from_workbook(data: bytes, source: str) -> Sheet:
-    """The sheet with the most cells: the others are usually notes."""
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(data)
-        sheets = [
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            for name in book.sheet_names
-        ]
-        filled = [sheet for sheet in sheets if sheet.height and sheet.visible == "visible"]
-        if not filled:
-            return Sheet(source, [])
-        sheet = max(filled, key=lambda sheet: sheet.height * sheet.width)
-        frame = sheet.to_polars()
-    except fastexcel.FastExcelError:
-        raise InputError(f"{source} is not a workbook that can be read. Save it as CSV.") from None
-    margin = [None] * sheet.selected_columns[0].absolute_index
-    rows = _tidy(_as_text([*margin, *row] for row in frame.iter_rows()), source)
-    note = f"Read the sheet '{sheet.name}', the largest of {len(filled)} in {Path(source).name}."
-    return Sheet(source, rows, notes=(note,) if len(filled) > 1 else ())
+    done = subprocess.run(
+        [sys.executable, "-P", workbook.__file__],
+        input=data,
+        capture_output=True,
+        env=os.environ | {"POLARS_MAX_THREADS": "1"},
+    )
+    if done.returncode:
+        raise InputError(
+            f"{source} is not a workbook that can be read: it is damaged, protected or far too "
+            "large. Save the table as CSV."
+        )
+    book = json.loads(done.stdout)
+    note = f"Read the sheet '{book['name']}', the largest of {book['sheets']}."
+    return Sheet(
+        source, _tidy(_as_text(book["rows"]), source), notes=(note,) * (book["sheets"] > 1)
+    )
 
 
 def _from_memory(table: Any) -> Sheet:
