@@ -18,6 +18,7 @@ from kranz.screen.model import GeneModel, ScreenModels, SiteModel
 
 SiteStatus = Literal["seen", "never seen", "not covered"]
 _BATCH_QUERIES, _BATCH_LETTERS = 100, 500_000
+_LEAST_IDENTITY, _LEAST_MARGIN = 0.5, 3
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,17 @@ def choose_model(models: ScreenModels, gene: str | None) -> GeneModel:
     return models.genes[index]
 
 
+def most_differences(model: GeneModel) -> int:
+    """A sequence with more differences from the consensus is from outside the screened group."""
+    usual, most = model.differences
+    return most + max((most - usual) // 2, _LEAST_MARGIN)
+
+
+def least_identity(model: GeneModel) -> float:
+    """A sequence that is less like the consensus is another gene."""
+    return min(_LEAST_IDENTITY, 1 - most_differences(model) / len(model.consensus.replace("-", "")))
+
+
 def _weight(site: SiteModel) -> float:
     """How far the site can move the log-odds."""
     return max(site.weights.values(), default=0) - min(site.weights.values(), default=0)
@@ -80,7 +92,7 @@ def classify(
 ) -> Classified:
     """Queries are drawn lazily, so that any number of genomes fit in memory."""
     model = choose_model(models, settings.gene)
-    locator = Locator(model.consensus.replace("-", ""), settings.min_identity)
+    locator = Locator(model.consensus.replace("-", ""), least_identity(model))
     work = partial(_call_batch, model, locator, settings)
     done: dict[int, list[Call]] = {}
     count = 0
@@ -148,7 +160,7 @@ def _judge(
     reading: Reading,
 ) -> Call:
     identity = reading.identity
-    if identity is None or identity < settings.min_identity:
+    if identity is None or identity < least_identity(model):
         likeness = f": the best match is {identity:.0%} identical" if identity else ""
         reason = f"found no {model.gene} in it{likeness}"
         return Call(query.name, query.file, "-" * len(places), 0.0, identity, None, reason)
@@ -160,6 +172,12 @@ def _judge(
         reason = (
             f"too little is covered: {len(readable)} of {len(pairs)} sites, with "
             f"{coverage:.0%} of the model's weight"
+        )
+        return Call(query.name, query.file, residues, coverage, identity, None, reason)
+    if reading.differences > most_differences(model) and not settings.extrapolate:
+        reason = (
+            f"unlike the screened species: {reading.differences} differences from their "
+            f"consensus, where they have at most {model.differences[1]}"
         )
         return Call(query.name, query.file, residues, coverage, identity, None, reason)
     log_odds = model.intercept + sum(site.weights.get(one, site.unknown) for site, one in pairs)

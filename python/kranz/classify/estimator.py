@@ -30,10 +30,10 @@ class SiteClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         models: ScreenModels,
         gene: str | None = None,
         min_coverage: float = ClassifySettings.min_coverage,
-        min_identity: float = ClassifySettings.min_identity,
+        extrapolate: bool = False,
     ) -> None:
         self.models, self.gene = models, gene
-        self.min_coverage, self.min_identity = min_coverage, min_identity
+        self.min_coverage, self.extrapolate = min_coverage, extrapolate
 
     @property
     def classes_(self) -> NDArray[np.str_]:
@@ -49,7 +49,7 @@ class SiteClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
         """Sequences by `classes_`."""
         settings = ClassifySettings(
-            gene=self.gene, min_coverage=self.min_coverage, min_identity=self.min_identity
+            gene=self.gene, min_coverage=self.min_coverage, extrapolate=self.extrapolate
         )
         samples = [X] if isinstance(X, str) else X
         calls = classify(self.models, map(_as_query, samples), settings, Runtime()).calls

@@ -22,6 +22,8 @@ class Reading:
     """For each residue of the target, the sequence's own, or 0."""
     identity: float | None
     """None if no part is related to the target."""
+    differences: int
+    """The number of its known residues that are not the target's."""
 
 
 class Locator:
@@ -71,4 +73,5 @@ class Locator:
                 paired = match.residues > 0
                 sound = around(match.residues == target) >= _LEAST_LOCAL_IDENTITY * around(paired)
                 residues = np.where((residues == 0) & sound, match.residues, residues)
-        return Reading(residues, related[0].identity if related else None)
+        differences = np.isin(residues, encode("\0X*"), invert=True) & (residues != target)
+        return Reading(residues, related[0].identity if related else None, int(differences.sum()))

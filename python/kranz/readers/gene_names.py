@@ -4,7 +4,8 @@ import re
 
 _FAMILY_GENE = re.compile(
     r"(?i)(?:(?P<lettered>acc|atp|ccs|cem|chl|clp|inf|mat|ndh|pet|psa|psb|rbc|rpo)"
-    r"(?P<letter>c[12]|[a-z])|(?P<numbered>(?:rpl|rps|ycf)\d+))(?:[-_ ](?:\d|[ab]|ir[ab]|copy ?\d))?"
+    r"(?P<letter>c[12]|[a-z])|(?P<numbered>(?:rpl|rps|ycf)\d+))"
+    r"(?:[-_ ](?:\d|[ab]|ir[ab]|copy ?\d))?"
 )
 _SYNONYMS = {
     "pafi": "ycf3",
@@ -24,7 +25,7 @@ _SYNONYMS = {
     "ycf14": "matK",
     "tic214": "ycf1",
 }
-_NDH, _ATP = r"(?:nadh|nad\(p\)h).*\b", r"atp ?(?:synth)?ase.*\b"
+_NDH, _ATP = r"(?:nadh|nad\(p\)h).*\b", r"(?:atp ?(?:synth)?ase|\bcf[01]).*\b"
 # The first pattern that a product's description has. \1 is the pattern's group.
 _PRODUCTS = (
     (r"(?:ribulose|rubisco).*large", "rbcL"),
@@ -41,9 +42,9 @@ _PRODUCTS = (
     (rf"{_ATP}alpha", "atpA"),
     (rf"{_ATP}beta", "atpB"),
     (rf"{_ATP}epsilon", "atpE"),
-    (rf"{_ATP}subunit (?:i|b)$", "atpF"),
-    (rf"{_ATP}subunit (?:iii|c)$", "atpH"),
-    (rf"{_ATP}subunit (?:iv|a)$", "atpI"),
+    (rf"{_ATP}(?:subunit (?:i|b)$|b subunit)", "atpF"),
+    (rf"{_ATP}(?:subunit (?:iii|c)$|c subunit)", "atpH"),
+    (rf"{_ATP}(?:subunit (?:iv|a)$|a subunit)", "atpI"),
     (r"p700.*\ba1\b", "psaA"),
     (r"p700.*\ba2\b", "psaB"),
     (r"photosystem i (?:subunit vii$|iron-sulfur)", "psaC"),
@@ -56,7 +57,11 @@ _PRODUCTS = (
     (r"photosystem ii protein v$|b-?559.*alpha", "psbE"),
     (r"photosystem ii protein vi$|b-?559.*beta", "psbF"),
     (r"photosystem ii .*phosphoprotein", "psbH"),
-    (r"photosystem ii .*protein ([h-ntz])$", r"psb\1"),
+    (r"photosystem ii .*(?:protein|subunit) ([h-ntz])$", r"psb\1"),
+    (r"photosystem i subunit ([cij])$", r"psa\1"),
+    (r"photosystem i assembly factor (ii?)$", r"paf\1"),
+    (r"photosystem biogenesis factor 1$", "psbN"),
+    (r"cytochrome b6.*subunit ([gln])$", r"pet\1"),
     (r"cytochrome f$", "petA"),
     (r"cytochrome b6$", "petB"),
     (r"cytochrome b6.*subunit (?:iv|4)$", "petD"),
@@ -68,7 +73,8 @@ _PRODUCTS = (
     (r"clp.*proteolytic", "clpP"),
     (r"initiation factor (?:if-?)?1$", "infA"),
     (r"acetyl-coa carboxylase.*beta", "accD"),
-    (r"\b(?:ycf|chloroplast rf)(\d+)\b", r"ycf\1"),
+    (r"\bycf(\d+)\b", r"ycf\1"),
+    (r"hypothetical .*\brf([1-4])\b", r"ycf\1"),
 )
 
 

@@ -131,9 +131,10 @@ def _is_quantitative(cells: Sequence[str], roles: NDArray[np.int8]) -> bool:
     filled = [cell for cell in cells if not is_missing(cell) and plain(cell) != "-"]
     if 2 * sum(bool(_STARTS_AS_NUMBER.match(plain(cell))) for cell in filled) < len(filled):
         return False
-    amounts = any(
-        state_of(cell) is None and _STARTS_AS_NUMBER.match(plain(cell)) for cell in filled
-    )
+    others = [cell for cell in filled if state_of(cell) is None]
+    # One whole number among many zeros and ones is a slip, which the reader of traits names.
+    slip = len(others) == 1 and others[0].isdigit() and len(filled) > 5
+    amounts = not slip and any(_STARTS_AS_NUMBER.match(plain(cell)) for cell in others)
     # Beside 0 and 1, a 2 means unknown, unless it is what the controls of one kind have.
     typical = [
         Counter(plain(cell) for cell, its in zip(cells, roles, strict=True) if its == role)

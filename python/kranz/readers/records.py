@@ -76,7 +76,7 @@ def _parse(path: Path, text: str, file_format: str) -> Record:
     by_type: dict[str, list[Any]] = {"source": [], "gene": [], "CDS": []}
     for feature in entry.features:
         by_type.get(feature.type, []).append(feature)
-    organism = entry.annotations.get("organism", "").strip(". ")
+    organism = entry.annotations.get("organism", "").removesuffix(".")
     organism = (
         next((_qualifier(source, "organism") for source in by_type["source"]), "") or organism
     )

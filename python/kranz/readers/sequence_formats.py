@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterable
 from kranz.readers import nexus
 
 Entries = list[tuple[str, str]]
+Splitter = Callable[[str], tuple[str, str]]
 
 _SIGNATURES = {
-    "fasta": r"(?:[;#][^\r\n]*[\r\n]\s*)*>",
     "nexus": r"(?i)#nexus",
     "stockholm": r"# STOCKHOLM",
     "clustal": r"CLUSTAL|MUSCLE \(|PROBCONS|MSAPROBS|Kalign \(",
     "phylip": r"\d+[ \t]+\d+[ \tA-Za-z]*[\r\n]\s*\S[^\r\n]*?[A-Za-z?*.-]",
     "genbank": r"(?s)(?:.*[\r\n])?LOCUS  ",
     "embl": r"ID   ",
+    # Below a title, a header counts only if residues follow it.
+    "fasta": r">|(?:[^\r\n]++[\r\n]\s*+){1,20}?>[^\r\n]++\s++[A-Za-z?*.-]++[ \t]*(?:[\r\n]|$)",
 }
 
 
@@ -90,14 +92,19 @@ def _strict_name(line: str) -> tuple[str, str]:
     return line[:10].strip(), "".join(line[10:].split())
 
 
-def _interleaved(lines: list[str], count: int, split: Callable[[str], tuple[str, str]]) -> Entries:
+def _interleaved(lines: list[str], count: int, split: Splitter) -> Entries:
     return [
         (name, row + "".join("".join(lines[count + index :: count]).split()))
         for index, (name, row) in enumerate(map(split, lines[:count]))
     ]
 
 
-def _sequential(lines: list[str], length: int, split: Callable[[str], tuple[str, str]]) -> Entries:
+def _named_blocks(lines: list[str], count: int, split: Splitter) -> Entries:
+    rows = list(map(split, lines))
+    return _join_blocks(rows[at : at + count] for at in range(0, len(rows), count or 1))
+
+
+def _sequential(lines: list[str], length: int, split: Splitter) -> Entries:
     entries = []
     waiting = iter(lines)
     for line in waiting:
@@ -113,7 +120,8 @@ def _phylip(text: str) -> Entries:
     header, *lines = [line for line in text.split("\n") if line.strip()]
     count, length = map(int, header.split()[:2])
     for split in (_relaxed_name, _strict_name, _spaced_name):
-        for entries in (_interleaved(lines, count, split), _sequential(lines, length, split)):
+        layouts = _interleaved(lines, count, split), _sequential(lines, length, split)
+        for entries in (*layouts, _named_blocks(lines, count, split)):
             if len(entries) == count and all(len(row) == length for _, row in entries):
                 return entries
     cause = f"its first line promises {count:,} sequences of {length:,} columns, but "
@@ -146,9 +154,7 @@ def _nexus(text: str) -> Entries:
         raise ValueError("its MATRIX holds characters, not sequences")
     lines = [line for line in rest.split("\n") if line.strip()]
     if declared.get("interleave", "no").lower() != "no":
-        count = int(declared.get("ntax", 1)) or 1
-        rows = list(map(_nexus_name, lines))
-        entries = _join_blocks(rows[at : at + count] for at in range(0, len(rows), count))
+        entries = _named_blocks(lines, int(declared.get("ntax", 1)), _nexus_name)
     else:
         entries = _sequential(lines, int(declared.get("nchar", 0)), _nexus_name)
     if int(declared.get("ntax", len(entries))) != len(entries):
@@ -156,9 +162,13 @@ def _nexus(text: str) -> Entries:
             f"it declares {declared['ntax']} sequences of {declared.get('nchar', 'equal')} "
             "columns, and its MATRIX does not fit that"
         )
-    meanings = {"gap": "-", "missing": "?", "matchchar": "."}
+    meanings = {"gap": "-", "missing": "?", "matchchar": "="}
     marks = {ord(declared[key][0]): mark for key, mark in meanings.items() if declared.get(key)}
-    return [(name, row.translate(marks)) for name, row in entries]
+    entries = [(name, row.translate(marks)) for name, row in entries]
+    return [
+        (name, re.sub("=", lambda mark: entries[0][1][mark.start() : mark.end()] or "=", row))
+        for name, row in entries
+    ]
 
 
 PARSERS: dict[str, Callable[[str], Entries]] = {

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +79,7 @@ class Alignment:
 
 def gene_name(path: Path) -> str:
     """`rbcL` from `rbcL_aligned` or `rbcL.aln.fasta.gz`."""
-    return _FILE_NAME_TAIL.sub("", path.name) or path.name
+    return unquote(_FILE_NAME_TAIL.sub("", path.name) or path.name)
 
 
 def file_format(path: Path) -> str | None:
@@ -87,8 +88,8 @@ def file_format(path: Path) -> str | None:
         with path.open("rb") as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
             head = (gzip.GzipFile(fileobj=file) if zipped else file).read(_HEAD_BYTES)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from None
+    except (OSError, EOFError, zlib.error):
+        return "unreadable"  # Reading it says why, and need not stop the other files.
     # Every signature is ASCII, so dropping other bytes serves any encoding.
     return recognise(head.replace(b"\0", b"").decode("ascii", "ignore"))
 

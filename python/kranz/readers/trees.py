@@ -99,7 +99,7 @@ def _label_nodes(
     parents: list[int], labels: list[str], lengths: list[float], translation: Mapping[str, str]
 ) -> Tree:
     """Tips' labels are names. An inner label is support if it is a number, or several with /."""
-    inner, tips = set(parents), set()
+    inner, tips = set(parents), set[str]()
     support = np.full(len(parents), np.nan)
     for node, label in enumerate(labels):
         if node in inner:

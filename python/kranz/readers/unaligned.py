@@ -69,10 +69,11 @@ def _readings(coding: Coding, row: str) -> tuple[Coding, ...]:
             )
             if frame == "forward frame 1" and protein[0] == "M":
                 return (whole[0],)
-        elif found := max(re.finditer(r"M[^*]*", protein), key=lambda m: len(m[0]), default=None):
-            if len(found[0]) >= _LEAST_OPEN_SHARE * len(protein):
-                codons = bases[3 * found.start() : 3 * found.end()]
-                opened = replace(coding, location=frame, protein=found[0], codons=codons)
+        elif protein:
+            longest = max(re.findall(r"M[^*]*", protein), key=len, default="")
+            if len(longest) >= _LEAST_OPEN_SHARE * len(protein):
+                codons = bases[3 * protein.index(longest) :][: 3 * len(longest)]
+                opened = replace(coding, location=frame, protein=longest, codons=codons)
                 partial.append(opened.noting("its longest open reading frame"))
     partial.sort(key=lambda reading: -len(reading.protein))
     return (*whole, *partial) or (replace(coding, fault="stop codons in every reading frame"),)

@@ -1,13 +1,12 @@
 """What `kranz classify` found, as a report."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from kranz.classify.calls import Call, Classified, site_status
+from kranz.classify.calls import Call, Classified, least_identity, most_differences, site_status
 from kranz.readers.names import list_names
 from kranz.report.classify_figure import draw_calls, draw_histogram
 from kranz.report.model import Plot, Report, Table
@@ -15,7 +14,7 @@ from kranz.report.wording import counted
 from kranz.screen.model import GeneModel, SiteModel
 
 _MOST_ROWS_DRAWN = 50
-_DOUBTFUL, _DISTANT, _SIGNIFICANT = 0.75, 0.8, 0.05
+_DOUBTFUL, _SIGNIFICANT = 0.75, 0.05
 _CALL_COLUMNS = {
     "name": pl.String,
     "predicted": pl.String,
@@ -51,11 +50,14 @@ def describe(classified: Classified, notes: Sequence[str] = ()) -> Report:
             f"{list_names([_label(model, site) for site in model.sites], 20)} ({numbering}) were "
             "put into the screen's logistic model. A site that was not covered, or had a residue "
             "never seen in training, took the mean effect of that site. No class was given below "
-            f"{settings.min_identity:.0%} identity, or when the readable sites carried under "
-            f"{settings.min_coverage:.0%} of the model's weight."
+            f"{least_identity(model):.0%} identity, or when the readable sites carried under "
+            f"{settings.min_coverage:.0%} of the model's weight"
+            + f", or with over {most_differences(model)} differences from the consensus"
+            * (not settings.extrapolate)
+            + "."
         ),
         citations=(
-            "Yogadasan, Doxey and Chuong 2023, Genome Biology and Evolution 15:evad129",
+            "Yogadasan, Doxey and Chuong 2023, Genome Biology and Evolution",
             "Smith and Waterman 1981, Journal of Molecular Biology 147:195",
         ),
         tables=(
@@ -105,12 +107,14 @@ def _findings(classified: Classified) -> tuple[str, ...]:
         listed = list_names([f"{call.name} ({_probability(call):.2f})" for call in own])
         findings.append(f"{name}, {len(own):,}: {listed}." if own else f"None is {name}.")
     if left := [call for call in calls if call.reason]:
-        if len(left) <= 3:
-            reasons = [f"{call.name} ({call.reason.rstrip('.')})" for call in left]
-        else:
-            kinds = Counter(call.reason.partition(":")[0] for call in left)
-            reasons = [f"{kind} ({count:,})" for kind, count in kinds.most_common()]
-        findings.append(f"No class, {len(left):,}: {list_names(reasons, 3)}.")
+        kinds: dict[str, list[str]] = {}
+        for call in left:
+            kind = "unreadable" if call.unreadable else call.reason.partition(":")[0]
+            kinds.setdefault(kind, []).append(call.name)
+        findings += [
+            f"No class, {len(names):,} ({kind}): {list_names(names)}."
+            for kind, names in kinds.items()
+        ]
     return tuple(findings)
 
 
@@ -125,11 +129,12 @@ def _cautions(classified: Classified) -> list[str]:
         )
     if model.q_value is not None and model.q_value > _SIGNIFICANT:
         trust += f" It did no better than chance (q = {model.q_value:.2g}): do not rely on it."
-    cautions = [trust + " Outside the group that was screened, it is untested."]
+    cautions = [trust]
+    if classified.settings.extrapolate:
+        cautions.append("Outside the group that was screened, a confident class may be wrong.")
     given = [call for call in classified.calls if not call.reason]
     doubts = {
         f"Close calls, below {_DOUBTFUL}": lambda call: (_probability(call) or 0) < _DOUBTFUL,
-        f"Under {_DISTANT:.0%} identical to the consensus": lambda call: call.identity < _DISTANT,
         "With a site that is not covered or a residue never seen": lambda call: _note(model, call),
     }
     for doubt, applies in doubts.items():

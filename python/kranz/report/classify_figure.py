@@ -50,6 +50,8 @@ def draw_calls(
 def draw_histogram(chances: NDArray[np.float64], classes: tuple[str, str], axes: "Axes") -> None:
     groups = [chances[chances <= 0.5], chances[chances > 0.5]]
     labels = [" " + shorten(name, 20) for name in classes]
-    axes.hist(groups, 20, (0, 1), stacked=True, color=[BLUE, VERMILION], ec="white", label=labels)
+    axes.hist(
+        groups, 20, range=(0, 1), stacked=True, color=[BLUE, VERMILION], ec="white", label=labels
+    )
     axes.set(xlabel=f"Probability of {shorten(classes[1], 20)}", ylabel="Sequences")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)

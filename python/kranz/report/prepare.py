@@ -56,7 +56,7 @@ def describe(prepared: Prepared, labels: Labels | None = None, notes: Sequence[s
         plots=(_gene_map(prepared),),
         attachments=tuple(
             Attachment(
-                f"alignments/{alignment.gene.replace('/', '_')}.fasta",
+                f"alignments/{alignment.gene}.fasta",
                 partial(_write_alignment, alignment),
             )
             for alignment in prepared.alignments
@@ -91,7 +91,9 @@ def _findings(prepared: Prepared) -> tuple[str, ...]:
         )
     if found := prepared.phylogeny:
         kind = "maximum-likelihood" if found.program else "distance"
-        support = found.tree.support[np.isfinite(found.tree.support)]
+        support = found.tree.support.copy()
+        support[np.flatnonzero(found.tree.parents == 0)[0]] = np.nan  # The root halves a branch.
+        support = support[np.isfinite(support)]
         strong = f"; {(support >= 0.7).sum():,} of {len(support):,} branches have support of 70%"
         findings.append(
             f"Built a {kind} tree of {len(found.tree.tips):,} species from "

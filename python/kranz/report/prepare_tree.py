@@ -184,6 +184,6 @@ def _draw_residues(drawing: _Drawing, axes: "Axes", start: float) -> None:
     for letter in np.unique(residues) if drawing.font_size else ():
         glyph = TextPath((0, 0), str(letter), size=1)
         shape = np.asarray(glyph.vertices) - (glyph.get_extents().intervalx.mean(), 0.365)
-        row, column = np.nonzero(residues == letter)
+        ys, xs = np.nonzero(residues == letter)
         size = (2 * np.abs(shape).max() * 0.9 * drawing.font_size) ** 2
-        axes.scatter(centres[column], row, size, "black", marker=Path(shape, glyph.codes), lw=0)
+        axes.scatter(centres[xs], ys, size, "black", marker=Path(shape, glyph.codes), lw=0)

@@ -28,7 +28,7 @@ def fill_by_em(values: Matrix, rank: int) -> Matrix:
     uncertainty = np.diag((~known).sum(axis=0) * np.nanvar(values, axis=0))
     for _ in range(_MOST_ROUNDS):
         mean = filled.mean(axis=0)
-        spreads, axes = np.linalg.eigh(((filled - mean).T @ (filled - mean) + uncertainty))
+        spreads, axes = np.linalg.eigh((filled - mean).T @ (filled - mean) + uncertainty)
         spreads /= len(values)
         noise = max(spreads[:-rank].mean(), _LEAST_NOISE)
         weights = axes[:, -rank:] * np.sqrt((spreads[-rank:] - noise).clip(0))

@@ -93,7 +93,7 @@ def neighbour_joining(
         np.fill_diagonal(criterion, np.inf)
         partner = criterion.argmin(axis=1)
         best = np.argsort(criterion[np.arange(count), partner] - mean, kind="stable")
-        live, used = np.ones(count, bool), set()
+        live, used = np.ones(count, bool), set[int]()
         for left in best[: 1 if count < _EXACT_BELOW else count // 10].tolist():
             right = int(partner[left])
             if used and (partner[right] != left or left in used or right in used):

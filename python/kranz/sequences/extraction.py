@@ -1,10 +1,9 @@
 """From records to one protein for each species and gene, with the reason for every choice."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from kranz.readers.names import name_key
 from kranz.readers.records import Coding, Record
 from kranz.readers.sequences import gene_name
 from kranz.runtime import Progress, Runtime
-from kranz.sequences.pairwise import MAX_RESIDUES, match_to, words
+from kranz.sequences.pairwise import MAX_RESIDUES, WORDS, match_to, words
 
 _NAMING_SHARE = 0.3
 """An unnamed CDS takes a gene's name if they share this much of the longer one's words."""
@@ -77,12 +76,13 @@ def name_records(records: Sequence[Record], known: Collection[str] = ()) -> list
         name = record.organism or stem or record.accession
         others = [f"{name} {record.accession}", record.accession, record.accession.split(".")[0]]
         others += [name, stem, " ".join(name.split()[:2])]
-        choices = [key for key in map(name_key, others if record.accession else [name]) if key]
+        choices = [key for key in map(name_key, others if record.accession else ()) if key]
         listed = next((spelling[key] for key in choices if key in spelling), None)
         names.append(listed or name)
-    for name in sorted(names):
+    for name in sorted(set(names)):
         spelling.setdefault(name_key(name), name)
-    names = [spelling[name_key(name)] for name in names]
+    usual = {name: spelling[name_key(name)] for name in set(names)}
+    names = [usual[name] for name in names]
     holders = defaultdict(set)
     for name, record in zip(names, records, strict=True):
         for gene in {coding.gene for coding in record.genes if coding.gene} or {""}:
@@ -110,7 +110,7 @@ def extract(records: Sequence[Record], known: Collection[str], runtime: Runtime)
     copies.sort(key=lambda copy: (copy.species, copy.record.accession, copy.record.path.name))
     species = sorted({copy.species for copy in copies})
     by_gene: dict[str, list[_Copy]] = defaultdict(list)
-    for copy in _name_by_likeness(_in_one_case(copies)):
+    for copy in _name_by_likeness(_in_one_case(copies), runtime):
         if copy.coding.gene:
             by_gene[copy.coding.gene].append(copy)
         else:
@@ -140,11 +140,11 @@ def _within_limit(coding: Coding) -> Coding:
 
 
 def _in_one_case(copies: list[_Copy]) -> list[_Copy]:
-    """Names that differ in case or spacing are one gene, spelled as most copies spell it."""
+    """Names that differ in case or spacing are one gene. It will name a file, so has no slash."""
     spelling: dict[str, str] = {}
     uses = Counter(copy.coding.gene for copy in copies)
     usual = {
-        gene: spelling.setdefault(re.sub(r"\s", "", gene.casefold()), gene)
+        gene: spelling.setdefault(name_key(gene.replace("/", "_")), gene.replace("/", "_"))
         for gene, _ in uses.most_common()
     }
     return [
@@ -155,7 +155,7 @@ def _in_one_case(copies: list[_Copy]) -> list[_Copy]:
     ]
 
 
-def _name_by_likeness(copies: list[_Copy]) -> list[_Copy]:
+def _name_by_likeness(copies: list[_Copy], runtime: Runtime) -> list[_Copy]:
     """Give a CDS with no name, or one that no other species uses, that of a gene that it is like.
 
     Only genes that its species otherwise lacks are tried.
@@ -165,31 +165,38 @@ def _name_by_likeness(copies: list[_Copy]) -> list[_Copy]:
         if coding.gene and not coding.fault:
             holders[coding.gene].setdefault(species, coding.protein)
     least = min(2, max(map(len, holders.values()), default=0))
-    examples = {
-        gene: [set(words(protein).tolist()) for protein in list(proteins.values())[:_WITNESSES]]
-        for gene, proteins in sorted(holders.items())
-        if len(proteins) >= least
-    }
+    common = {gene for gene, proteins in holders.items() if len(proteins) >= least}
+    strangers = [
+        at for at, c in enumerate(copies) if not c.coding.fault and c.coding.gene not in common
+    ]
+    if not strangers or not common:
+        return copies
+    examples = [
+        (gene, one) for gene in sorted(common) for one in list(holders[gene].values())[:_WITNESSES]
+    ]
+    known = _word_table([protein for _, protein in examples])
+    sizes, by_word, named = known.sum(axis=1), known.T.tocsr(), list(copies)
+    for at in strangers:
+        runtime.raise_if_stopped()
+        species, _, coding = copies[at]
+        own = np.unique(words(coding.protein))
+        shares = by_word[own].sum(axis=0) / np.maximum(sizes, max(len(own), 1))
+        for index in sorted(np.flatnonzero(shares >= _NAMING_SHARE), key=lambda n: shares[n]):
+            if species not in holders[gene := examples[index][0]]:
+                likest = replace(coding, gene=gene).noting("named by its likeness to other species")
+                named[at] = copies[at]._replace(coding=likest)
+    return named
 
-    def named(copy: _Copy) -> _Copy:
-        if copy.coding.fault or copy.coding.gene in examples:
-            return copy
-        own = set(words(copy.coding.protein).tolist())
-        share, gene = max(
-            (
-                (len(own & other) / max(len(own), len(other), 1), gene)
-                for gene, others in examples.items()
-                if copy.species not in holders[gene]
-                for other in others
-            ),
-            default=(0, ""),
-        )
-        if share < _NAMING_SHARE:
-            return copy
-        coding = replace(copy.coding, gene=gene).noting("named by its likeness to other species")
-        return copy._replace(coding=coding)
 
-    return [named(copy) for copy in copies]
+def _word_table(proteins: Sequence[str]) -> Any:
+    """A sparse table of which protein has which word."""
+    from scipy.sparse import csr_array
+
+    rows = [np.unique(words(protein)) for protein in proteins]
+    starts = np.cumsum([0, *map(len, rows)])
+    return csr_array(
+        (np.ones(starts[-1], np.int32), np.concatenate(rows), starts), (len(rows), WORDS)
+    )
 
 
 def _choose(copies: list[_Copy], runtime: Runtime) -> tuple[list[tuple[_Copy, str]], list[Entry]]:
@@ -225,10 +232,10 @@ def _agreement(by_species: Mapping[str, list[_Copy]]) -> dict[tuple[str, str], t
     vocabulary = {protein: np.unique(words(protein)) for protein in proteins}
     # A species votes with its first copy, which for DNA is its likeliest reading frame.
     votes = {species: vocabulary[own[0].coding.protein] for species, own in by_species.items()}
-    counts = np.zeros(32**4, np.int32)
+    counts = np.zeros(WORDS, np.int32)
     for vote in votes.values():
         counts[vote] += 1
-    scores = {}
+    scores: dict[tuple[str, str], tuple[float, ...]] = {}
     for species, own in by_species.items():
         counts[votes[species]] -= 1
         for protein in {copy.coding.protein for copy in own}:

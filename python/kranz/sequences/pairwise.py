@@ -18,6 +18,7 @@ _LAMBDA, _K = 0.267, 0.041
 _RELATED_EXPECTATION = 1e-3
 _LONGEST_LOOSE_END = 12
 _WORD = 4
+WORDS = 32**_WORD
 
 
 @dataclass(frozen=True)

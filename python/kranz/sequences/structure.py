@@ -173,7 +173,9 @@ class _Ruler:
         area, alone = np.mean([self._areas(atoms) for atoms in copies], axis=0).tolist()
         name = protein_letters_1to3.get(self.structure.residues[residues[0]].letter, "")
         most = residue_sasa_scales["Wilke"].get(name.upper())
-        shares = (min(area / most, 1.0), min(alone / most, 1.0)) if most else (None, None)
+        share, share_alone = (
+            (min(area / most, 1.0), min(alone / most, 1.0)) if most else (None, None)
+        )
         # Contacts are those of the first copy; a ligand may be bound to any one of them.
         contacts = []
         for index, (kind, partner) in enumerate(self.partners):
@@ -184,10 +186,10 @@ class _Ruler:
         contacts.sort()
         nearest = {contact.kind: contact for contact in reversed(contacts)}.values()
         kept = tuple(one for one in contacts if one.distance <= CONTACT_RANGE or one in nearest)
-        return PlacedSite(gene, column, label, residues, area, *shares, kept)
+        return PlacedSite(gene, column, label, residues, area, share, share_alone, kept)
 
     def _areas(self, atoms: NDArray[np.int64]) -> tuple[float, float]:
-        """Shrake and Rupley's accessible area of these atoms, in the assembly and in their chain."""
+        """Shrake and Rupley's accessible area, in the assembly and in the chain alone."""
         centres, reach = self.structure.coordinates, self.structure.radii + PROBE_RADIUS
         margin = 2 * reach.max()
         low, high = centres[atoms].min(axis=0) - margin, centres[atoms].max(axis=0) + margin

@@ -7,7 +7,7 @@ from kranz.commands.prepare.options import Options
 from kranz.errors import InputError
 from kranz.readers.headers import label_headers
 from kranz.readers.labels import Labels, class_key, read_labels
-from kranz.readers.names import name_key
+from kranz.readers.names import list_names, list_unmatched, name_key
 from kranz.readers.sequences import list_sequence_files
 from kranz.report.model import Report
 from kranz.report.prepare import describe
@@ -39,4 +39,11 @@ def _match_labels(
     if not (table or trait_class or {*map(class_key, labels.classes)} == {"c3", "c4"}):
         return None
     species = {name: species_of[key] for name in names if (key := name_key(name)) in species_of}
-    return replace(labels, has_trait={name: labels.has_trait[species[name]] for name in species})
+    notes = list(table.notes if table else ())
+    unused = sorted(set(table.has_trait if table else ()) - set(species.values()))
+    if unknown := [name for name in names if name not in species]:
+        notes.append(f"Of unknown class: {list_unmatched(unknown, unused)}.")
+    if unused:
+        notes.append(f"In the label table but not among the sequences: {list_names(unused)}.")
+    has_trait = {name: labels.has_trait[species[name]] for name in species}
+    return replace(labels, has_trait=has_trait, notes=tuple(notes))

@@ -1,0 +1,129 @@
+"""Times prepare, classify and score as whole commands, and their engines beside Biopython."""
+
+import io
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from Bio import Align, Phylo
+from Bio.Phylo.TreeConstruction import DistanceMatrix, DistanceTreeConstructor
+
+from kranz._core import Stop
+from kranz.readers.codons import encode
+from kranz.readers.records import read_records
+from kranz.readers.sequences import format_fasta, list_sequence_files, read_alignment
+from kranz.readers.trees import format_newick, parse_tree, read_tree
+from kranz.runtime import Runtime
+from kranz.sequences.distances import distance_tree, neighbour_joining
+from kranz.sequences.pairwise import match_to
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from sequences.plastomes import (
+    evolve,
+    protein_of,
+    random_gene,
+    random_tree,
+    splits,
+    write_plastomes,
+)
+
+
+def command(*arguments):
+    """Wall and CPU seconds, and the largest process's memory."""
+    started = time.perf_counter()
+    code = "from kranz.cli.main import main; raise SystemExit(main())"
+    words = [sys.executable, "-c", code, *map(str, arguments), "--batch", "--overwrite"]
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    assert status == 0, arguments
+    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return f"{time.perf_counter() - started:.1f} s ({cpu:.1f} CPU-s), {megabytes:.0f} MB"
+
+
+def cpu_seconds(work):
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def engines(folder):
+    gene = random_gene(0, 480)
+    tree = random_tree(2000, 0)
+    copies = evolve(tree, gene, 0)
+    target, proteins = protein_of(gene), [protein_of(copy) for copy in copies.values()]
+    queries = sorted(set(proteins))[:1000]
+    peer = Align.PairwiseAligner("blastp", mode="local")
+    match_to(target, [target], Stop())
+    ours = cpu_seconds(lambda: match_to(target, queries, Stop()))
+    theirs = 10 * cpu_seconds(lambda: [peer.align(target, one)[0].indices for one in queries[:100]])
+    yield "1,000 protein alignments", "", f"{ours:.2f} CPU-s; {theirs / ours:.0f}x Biopython"
+
+    residues = np.array([encode(protein[:300]) for protein in proteins])
+    ours = cpu_seconds(lambda: distance_tree(list(copies), [(list(copies), residues)], Runtime()))
+    yield "Distance tree, 2,000 x 300", "", f"{ours:.1f} CPU-s"
+    names, matrix = list(copies)[:150], (residues[:150, None] != residues[:150]).mean(axis=2)
+    lower = DistanceMatrix(names, [row[: at + 1].tolist() for at, row in enumerate(matrix)])
+    ours = cpu_seconds(lambda: neighbour_joining(names, matrix, Runtime()))
+    theirs = cpu_seconds(lambda: DistanceTreeConstructor().nj(lower))
+    yield "Neighbour joining, 150 tips", "", f"{ours:.3f} CPU-s; {theirs / ours:.0f}x Biopython"
+
+    text = format_newick(random_tree(20_000, 0))
+    ours = cpu_seconds(lambda: parse_tree(text))
+    theirs = cpu_seconds(lambda: Phylo.read(io.StringIO(text), "newick"))
+    yield "Reading a tree of 20,000 tips", "", f"{ours:.2f} CPU-s; {theirs / ours:.1f}x Biopython"
+
+    (genes := folder / "genes").mkdir()
+    text = format_fasta(names[:100], [protein[:300] for protein in proteins[:100]])
+    for number in range(2000):
+        (genes / f"gene{number}.fa").write_text(text)
+    ours = cpu_seconds(lambda: [read_alignment(f.path) for f in list_sequence_files([genes]).files])
+    yield "Listing and reading 2,000 alignments of 100 x 300", "", f"{ours:.1f} CPU-s"
+
+
+def commands(folder, data):
+    out = folder / "out"
+    yield (
+        "`prepare`, 11 real plastomes",
+        "30 s",
+        command("prepare", data / "plastomes", "--out", out),
+    )
+
+    (maize,) = read_records(next((data / "plastomes").glob("Zea*")), "genbank")
+    genes = {one.gene: one.codons + "TAA" for one in maize.genes if one.gene and one.codons}
+    (many := folder / "plastomes").mkdir()
+    truth = random_tree(135, 1, 0.001, 0.01)
+    write_plastomes(many, truth, genes)
+    measured = command("prepare", many, "--out", out)
+    found = len(splits(truth) & splits(read_tree(out / "tree.nwk")))
+    measured += f"; {found} of {len(splits(truth))} true branches"
+    yield f"`prepare`, 135 simulated plastomes of {len(genes)} genes", "3 minutes, 1 GB", measured
+
+    run = folder / "screen"
+    command("screen", data / "pacmad" / "rbcL_aligned", "--out", run)
+    coding = evolve(random_tree(1000, 2, 0.0005, 0.002), genes["rbcL"], 0)
+    for kind, rows in (("proteins", map(protein_of, coding.values())), ("CDS", coding.values())):
+        (folder / "new.fa").write_text(format_fasta(coding, rows))
+        measured = command("classify", run, folder / "new.fa", "--out", out)
+        yield f"`classify`, 1,000 {kind}", "5 s", measured
+    yield "`classify`, 135 plastomes", "", command("classify", run, many, "--out", out)
+    table = data / "flaveria" / "measurements.csv"
+    yield "`score`, *Flaveria*", "", command("score", table, "--out", out)
+
+
+def main():
+    print("| What | Target | Measured |\n|---|---|---|")
+    data = os.environ.get("KRANZ_TEST_DATA")
+    with TemporaryDirectory() as name:
+        # Commands go first: a child's peak memory starts from its parent's.
+        for rows in (commands(Path(name), Path(data)) if data else (), engines(Path(name))):
+            for row in rows:
+                print("| " + " | ".join(row) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

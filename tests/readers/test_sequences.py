@@ -1,0 +1,170 @@
+import contextlib
+import gzip
+import io
+import itertools
+
+import pytest
+from Bio import AlignIO
+from Bio.Align import MultipleSeqAlignment
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from kranz.errors import InputError
+from kranz.readers import sequences
+from kranz.readers.codons import translate_text
+from kranz.readers.sequences import gene_name, list_sequence_files, read_alignment
+
+FORMATS = [
+    "fasta",
+    "phylip",
+    "phylip-sequential",
+    "phylip-relaxed",
+    "clustal",
+    "nexus",
+    "stockholm",
+]
+CLEAN = {"one": "MKL-EF", "two": "MRLXE*"}
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sequences") / "gene"
+
+    def read(content):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        alignment = read_alignment(list_sequence_files([path]).files[0].path)
+        return {name: alignment.row(row) for row, name in enumerate(alignment.names)}
+
+    return read
+
+
+def written(rows, form):
+    protein = {"molecule_type": "protein"}
+    records = [SeqRecord(Seq(row), name, "", "", annotations=protein) for name, row in rows.items()]
+    AlignIO.write(MultipleSeqAlignment(records), text := io.StringIO(), form)
+    return text.getvalue()
+
+
+@st.composite
+def alignments(draw):
+    width = draw(st.sampled_from([1, 9, 50, 131]))
+    row = st.text("DEFHIKLMPQRSVWY-", min_size=width, max_size=width).map("M".__add__)
+    name = st.text("abc123", min_size=1, max_size=8).map("s".__add__)
+    return draw(st.dictionaries(name, row, min_size=2, max_size=5))
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@settings(max_examples=10)
+@given(rows=alignments())
+def test_reads_what_biopython_writes(read, form, rows):
+    assert read(written(rows, form)) == rows
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ">one\nmkl.ef\n>two\nmrl?e*",
+        "; a remark\n\n> one \r\nMKL\r\n\r\n-EF\r\n>two\r\nMRL XE*\r\n",
+        "Aligned proteins\n\n>one\nMKL-EF\n>two\nMRLXE*\n",
+        ">one\nMKL-EF\n>two\n.R.?.*\n",
+        ">one\nMKL-EF\n>two\nMRLXE*\n".encode("utf-16"),
+        gzip.compress(b"\xef\xbb\xbf>one\rMKL-EF\r>two\rMRLXE*"),
+        "2 6\none\nMKL-EF\ntwo\nMRLXE*\n",
+        "2 6\none  MKL\ntwo  MRL\n\none  -EF\ntwo  XE*\n",
+        "CLUSTAL W\n\none MKL 3\ntwo MRL 3\n    *:*\n\none -EF 5\ntwo XE* 6\n",
+        "#nexus\n[a; b]begin data;dimensions ntax=2 nchar=6;format gap=_ matchchar=!;\n"
+        "matrix\n'one' MKL[3]_EF\ntwo !R!{AC}\nE*;end;",
+        ">one\nATGAAACTT---GAATTT\n>two\naugcgucunaa-gaauaa\n",
+    ],
+)
+def test_files_as_people_save_them(read, content):
+    assert read(content) == CLEAN
+
+
+def test_strict_phylip_names_may_touch_their_rows_or_hold_spaces(read):
+    assert read("2 4\nZea mays  MKLE\nOryza_satiMRLE\n") == {
+        "Zea mays": "MKLE",
+        "Oryza_sati": "MRLE",
+    }
+
+
+def test_dots_are_gaps_when_residues_repeat_the_first_row(read):
+    assert read(">a\nMKLEFW\n>b\n....FW\n")["b"] == "----FW"
+
+
+def test_a_row_of_gaps_is_kept(read):
+    assert read(">a\nMKLE\n>b\n----\n")["b"] == "----"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (">a\nMKL\n>b\nMKL\n>c\nMK\n", "unequal lengths: 'c' has 2 columns where 2 of 3 have 3"),
+        (">Zea mays\nMK\n>zea_mays\nMK\n", "duplicate: sequences 1 and 2"),
+        ("CLUSTAL\n\na MK\na MR\n", "duplicate"),
+        (">a\nMK7\n", "'a' has '7' at position 3"),
+        (">\nMK\n", "sequence 1 has no name"),
+        (">a\n", "no residues"),
+        ("2 4\na MKLE\nb MKL\n", "promises 2 sequences of 4 columns, but 'b' has 3"),
+        (">a\nTAACTAACTAACTAACGGG\n", "stop codons in every reading frame"),
+        ("species,class\nx,C3\n", "found no sequences"),
+    ],
+)
+def test_faults_are_named(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_the_limits_are_stated(read):
+    with pytest.raises(InputError, match="limits are 20,000 sequences and 200,000 columns"):
+        read(">a\n" + "M" * (sequences.MAX_COLUMNS + 1))
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@settings(max_examples=40)
+@given(
+    at=st.integers(0, 200), cut=st.integers(0, 9), junk=st.text("\n ;'[]>=/#0129aM{é", max_size=5)
+)
+@example(at=0, cut=0, junk="999999999999 ")
+def test_damage_gives_a_message_or_an_alignment(read, form, at, cut, junk):
+    text = written({"one": "MKL-EF" * 2, "two": "MRLXEF" * 2}, form)
+    at %= len(text)
+    with contextlib.suppress(InputError):
+        assert len(set(map(len, read(text[:at] + junk + text[at + cut :]).values()))) == 1
+
+
+@pytest.mark.parametrize("code", [1, 2, 11])
+def test_translation_agrees_with_biopython(code):
+    bases = "".join(map("".join, itertools.product("ACGTNR", repeat=3)))
+    expected = str(Seq(bases).translate(code)).translate(str.maketrans("BJZ", "XXX"))
+    assert translate_text(bases, code) == expected
+
+
+def test_listing_names_genes_and_strays(tmp_path):
+    for name in ("rbcL_aligned", "AT1G01010.1.aln.fasta", "x.fa", "x.phy", ".hidden"):
+        (tmp_path / name).write_text(">a\nMK\n")
+    (tmp_path / "notes.txt").write_text("1 2\n3 4\n")
+    (tmp_path / "tree.nex").write_text("#NEXUS\nbegin trees; tree t = (a,b); end;")
+    (tmp_path / "photo.png").write_bytes(bytes(range(256)))
+    (tmp_path / "broken.gz").write_bytes(b"\x1f\x8bnothing")
+    listing = list_sequence_files([tmp_path, tmp_path / "rbcL_aligned"])
+    assert [file.gene for file in listing.files] == [
+        "AT1G01010.1",
+        "broken",
+        "rbcL",
+        "x.fa",
+        "x.phy",
+    ]
+    assert "notes.txt, photo.png and tree.nex" in listing.notes[0]
+    assert gene_name(tmp_path / "matK.FAS.gz") == "matK"
+    with pytest.raises(InputError, match="damaged"):
+        read_alignment(listing.files[1].path)
+    with pytest.raises(InputError, match="does not exist"):
+        list_sequence_files([tmp_path / "nowhere"])
+
+
+def test_the_published_alignments(real_data):
+    files = list_sequence_files([real_data / "pacmad"]).files
+    assert sum(read_alignment(file.path).residues.shape[1] for file in files) == 18_610

@@ -1,0 +1,159 @@
+import itertools
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import shortest_path
+
+from kranz.errors import InputError
+from kranz.readers.codons import encode
+from kranz.readers.sequences import list_sequence_files, read_alignment
+from kranz.readers.trees import format_newick, parse_tree
+from kranz.runtime import Runtime
+from kranz.sequences.distances import count_differences, distance_tree, neighbour_joining
+from kranz.sequences.numbering import positions
+from kranz.sequences.phylogeny import (
+    children_of,
+    depths,
+    find_origins,
+    match_tree,
+    prune,
+    root_midway,
+    root_on,
+)
+from sequences.plastomes import evolve, random_gene, random_tree, splits
+
+trees = st.builds(random_tree, st.integers(4, 12), st.integers(0, 999))
+
+
+def tip_names(tree):
+    return sorted(tree.names[tip] for tip in tree.tips)
+
+
+def patristic(tree, names):
+    count = len(tree.names)
+    graph = coo_array((tree.lengths[1:], (np.arange(1, count), tree.parents[1:])), (count, count))
+    nodes = [tree.names.index(name) for name in names]
+    return shortest_path(graph, directed=False, indices=nodes)[:, nodes]
+
+
+@given(trees)
+def test_pruning_and_rooting_keep_distances(tree):
+    names = tip_names(tree)
+    expected = patristic(tree, names)
+    assert patristic(prune(tree, names[::2]), names[::2]) == pytest.approx(expected[::2, ::2])
+    midway, (outgrouped, exact) = root_midway(tree), root_on(tree, names[:1])
+    assert patristic(midway, names) == pytest.approx(expected)
+    assert patristic(outgrouped, names) == pytest.approx(expected)
+    assert depths(midway).max() == pytest.approx(expected.max() / 2)
+    assert exact
+    assert names[0] in [outgrouped.names[child] for child in children_of(outgrouped)[0]]
+
+
+def test_support_stays_with_its_branch():
+    tree, exact = root_on(parse_tree("(a:1,b:1,(c:1,(d:1,e:1)0.6:1)0.9:1);"), ["e"])
+    assert format_newick(tree) == "(e:0.5,(d:1,(c:1,(a:1,b:1)0.9:1)0.6:1):0.5);\n"
+    assert exact
+    assert not root_on(tree, ["a", "e"])[1]
+
+
+def test_matching_lists_what_is_left():
+    tree = parse_tree("((zea_MAYS,x),(C3_rice,y));")
+    found = match_tree(tree, ["Zea mays", "rice", "oat"], {"C3_rice": "rice"})
+    assert format_newick(found.tree) == "('Zea mays',rice);\n"
+    assert (found.missing, found.extra) == (("oat",), ("x", "y"))
+    with pytest.raises(InputError, match="No tip"):
+        match_tree(tree, ["oat"])
+
+
+def lineages(newick):
+    """Capitals have the trait, and z is unknown."""
+    tree = parse_tree(newick)
+    found = find_origins(tree, {name: name.isupper() for name in tip_names(tree) if name != "z"})
+    groups = {}
+    for name in sorted(found.lineages):
+        groups[found.lineages[name]] = groups.get(found.lineages[name], "") + name
+    assert all(name.isupper() == (n < len(found.origins)) for name, n in found.lineages.items())
+    return sorted(groups.values())
+
+
+@pytest.mark.parametrize(
+    ("newick", "expected"),
+    [
+        ("(((A,B),(c,d)),((E,z),f));", ["AB", "E", "cd", "f"]),
+        ("((((((A,b),C),D),E),f),g);", ["ACDE", "b", "f", "g"]),
+        ("((A,B,c,d,e),f);", ["AB", "cde", "f"]),
+        ("(((A:1,c:1):0,(B:1,d:1):0):1,f:1);", ["AB", "cd", "f"]),
+    ],
+)
+def test_lineages_of_both_classes(newick, expected):
+    assert lineages(newick) == expected
+
+
+@given(st.integers(0, 9999))
+def test_origins_are_the_cheapest_history(seed):
+    tree, draw = random_tree(8, seed), random.Random(seed)
+    has_trait = {name: draw.random() < 0.6 for name in tip_names(tree)}
+
+    def cost(present):
+        above = np.append(False, present[tree.parents[1:]])
+        return (present & ~above).sum() + 2 * (above & ~present).sum()
+
+    inner = np.unique(tree.parents[1:])
+    states = np.array([has_trait.get(name, False) for name in tree.names])
+    costs = []
+    for choice in itertools.product([False, True], repeat=len(inner)):
+        states[inner] = choice
+        costs.append(cost(states))
+    assert cost(find_origins(tree, has_trait).present) == min(costs)
+
+
+@pytest.mark.parametrize(("count", "share"), [(4, 1), (60, 1), (600, 0.99)])
+def test_neighbour_joining_recovers_an_additive_tree(count, share):
+    truth = random_tree(count, count)
+    names = tip_names(truth)
+    found = neighbour_joining(names, patristic(truth, names), Runtime())
+    assert len(splits(found) & splits(truth)) >= share * len(splits(truth))
+    assert share < 1 or patristic(found, names) == pytest.approx(patristic(truth, names))
+
+
+def test_differences_skip_gaps_and_unknowns():
+    different, shared = count_differences(np.array([encode("MAK-LW"), encode("MCKEXF")]))
+    assert (different[0, 1], shared[0, 1]) == (2, 4)
+
+
+def test_the_distance_tree_ignores_order_and_copes_with_absent_genes():
+    truth = random_tree(12, 3, 0.02, 0.04)
+    genes = [evolve(truth, random_gene(seed, 900), seed) for seed in range(3)]
+    names = tip_names(truth)
+    del genes[0][names[0]], genes[1][names[0]], genes[2][names[1]]
+
+    def build(step):
+        rows = [(list(g)[::step], np.array([*map(encode, g.values())])[::step]) for g in genes]
+        return distance_tree(names[::step], rows[::step], Runtime())
+
+    assert format_newick(build(1)) == format_newick(build(-1))
+    assert splits(build(1)) == splits(truth)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+def test_identical_sequences_give_a_tree(count):
+    names = list("abcde"[:count])
+    tree = distance_tree(names, [(names, np.array([encode("MK")] * count))], Runtime())
+    assert tip_names(tree) == names
+
+
+def test_the_grasses_have_about_the_published_sixteen_origins(real_data):
+    genes = [
+        read_alignment(file.path) for file in list_sequence_files([real_data / "pacmad"]).files
+    ]
+    names = next(gene.names for gene in genes if gene.gene == "rbcL")
+    tree = distance_tree(names, [(gene.names, gene.residues) for gene in genes], Runtime())
+    assert 12 <= len(find_origins(tree, {name: name[:2] == "C4" for name in names}).origins) <= 18
+
+
+def test_positions_skip_gaps():
+    assert positions(encode("--MK-X*")).tolist() == [0, 0, 1, 2, 0, 3, 0]

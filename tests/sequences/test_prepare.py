@@ -1,0 +1,229 @@
+import os
+import shutil
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from kranz._core import Stop
+from kranz.commands.catalog import COMMANDS
+from kranz.commands.execute import execute
+from kranz.commands.prepare.options import Options
+from kranz.commands.prepare.run import run
+from kranz.commands.run_settings import RunSettings
+from kranz.errors import InputError, StoppedError
+from kranz.readers.codons import reverse_complement
+from kranz.readers.sequences import format_fasta, list_sequence_files, read_alignment
+from kranz.readers.trees import format_newick, read_tree
+from kranz.runtime import Runtime
+from kranz.sequences import aligners, likelihood_trees
+from kranz.sequences.phylogeny import children_of
+from kranz.sequences.programs import run_program
+from sequences.plastomes import (
+    evolve,
+    protein_of,
+    random_gene,
+    random_tree,
+    record,
+    splits,
+    write_plastomes,
+    write_records,
+)
+
+TRUTH = random_tree(7, 5, 0.03, 0.06)
+GENES = {"rbcL": random_gene(1, 250), "matK": random_gene(2, 200), "psbZ": random_gene(3, 60)}
+needs_wheel = pytest.mark.skipif(
+    not likelihood_trees.find_tree_program("veryfasttree"), reason="VeryFastTree is not installed"
+)
+
+
+@pytest.fixture(scope="module")
+def plastomes(tmp_path_factory):
+    write_plastomes(folder := tmp_path_factory.mktemp("plastomes"), TRUTH, GENES)
+    return folder
+
+
+def prepared(path, threads=2, **options):
+    return run(Options(paths=(path,), **options), Runtime(threads=threads)).result
+
+
+def proteins(result, gene):
+    alignment = next(one for one in result.alignments if one.gene == gene)
+    return {name: alignment.row(row).replace("-", "") for row, name in enumerate(alignment.names)}
+
+
+@pytest.mark.parametrize(
+    ("name", "program"),
+    [
+        pytest.param("veryfasttree", None, marks=needs_wheel),
+        ("distance", None),
+        ("raxml", "raxmlHPC"),
+        ("iqtree", "iqtree2"),
+    ],
+)
+def test_each_tree_program_finds_the_true_tree(plastomes, name, program):
+    if program and not shutil.which(program):
+        pytest.skip(f"{program} is not on PATH")
+    bootstraps = 10 if name == "raxml" else 1000
+    tree = prepared(plastomes, tree_program=name, bootstraps=bootstraps, outgroup="0003").tree
+    assert splits(tree) == splits(TRUTH)
+    assert "Simulated_0003" in [tree.names[child] for child in children_of(tree)[0]]
+    assert name == "distance" or ((tree.support > 0.7) & (tree.support <= 1)).sum() == 4
+
+
+@pytest.mark.parametrize("name", ["kalign", "kalign in a process", "muscle", "mafft"])
+def test_each_aligner_places_a_deletion(name, monkeypatch):
+    if name in ("muscle", "mafft") and not shutil.which(name):
+        pytest.skip(f"{name} is not on PATH")
+    monkeypatch.setattr(aligners, "_MOST_CELLS_IN_PROCESS", 0 if " " in name else 1e9)
+    rows = ["MKTAYIAKQRWCHFVKSHFSRQLEERLGLIEVQ", "MKTAYIAKQR---FVKSHFSRQLEERLGLIEVQ"]
+    rows += [rows[0].replace("S", "U"), rows[0]]
+    aligner = aligners.find_aligner(name.split()[0], Stop())
+    found = aligners.align(aligner, [row.replace("-", "") for row in rows], Stop())
+    assert [row.tobytes().decode() for row in found] == rows
+
+
+@needs_wheel
+def test_proteins_and_twins_give_one_tree_at_any_thread_count(tmp_path):
+    for seed, (name, gene) in enumerate(GENES.items()):
+        copies = {tip: protein_of(copy) for tip, copy in evolve(TRUTH, gene, seed).items()}
+        copies["Twin"] = copies["Simulated_0000"]
+        (tmp_path / f"{name}.fa").write_text(format_fasta(copies, copies.values()))
+    one, two = prepared(tmp_path, 1), prepared(tmp_path, 2)
+    assert format_newick(one.tree) == format_newick(two.tree)
+    assert "(Simulated_0000:0,Twin:0)" in format_newick(one.tree)
+    assert not one.phylogeny.dna
+
+
+def test_a_platform_without_the_wheel_gets_a_distance_tree(plastomes, monkeypatch):
+    monkeypatch.setattr(likelihood_trees, "_bundled_veryfasttree", lambda: None)
+    monkeypatch.setenv("PATH", "")
+    result = prepared(plastomes)
+    assert splits(result.tree) == splits(TRUTH)
+    assert "VeryFastTree is not installed" in result.cautions[0]
+    with pytest.raises(InputError, match="MUSCLE is not on PATH"):
+        prepared(plastomes, aligner="muscle")
+
+
+def test_every_choice_has_its_reason(tmp_path):
+    rbcl, matk, other = GENES["rbcL"], GENES["matK"], random_gene(9, 250)
+    usual = [({"gene": "rbcL"}, rbcl), ({"gene": "matK"}, matk)]
+    write_records(
+        tmp_path / "all.gb",
+        record("Species a", usual),
+        record("Species b", usual),
+        record("Species c", [({"gene": "rbcL"}, other), ({"gene": "rbcL"}, rbcl[:150]), *usual]),
+        record("Species d", [({"locus_tag": "x"}, rbcl), ({"gene": "matK"}, other)]),
+        record("Species e", [({"gene": "RBCL"}, "ATGGCTGCT" + rbcl)]),
+    )
+    (tmp_path / "bad.gb").write_text("LOCUS       BAD1\nnonsense")
+    report = run(Options(paths=(tmp_path,), tree_program="none"), Runtime())
+    assert proteins(report.result, "rbcL") == {
+        **{f"Species {letter}": protein_of(rbcl) for letter in "abcd"},
+        "Species e": "MAA" + protein_of(rbcl),
+    }
+    table = report.result.extraction
+    said = "\n".join(
+        f"{species} {gene} {status}: {why}" for species, gene, status, why, *_ in table.rows()
+    )
+    for line in (
+        "c rbcL kept: of differing copies",
+        "c rbcL omitted: the kept copy agrees better",
+        "c matK kept: as annotated",
+        "d rbcL kept: named by its likeness",
+        "d matK omitted: it is not like this gene",
+        "e matK absent",
+        "RBCL is rbcL; its start is 3 earlier",
+    ):
+        assert line in said
+    assert "BAD1 in bad.gb" in report.cautions[0]
+
+
+def test_records_of_one_organism_are_joined_only_if_their_genes_differ(tmp_path):
+    rbcl, matk = ({"gene": "rbcL"}, GENES["rbcL"]), ({"gene": "matK"}, GENES["matK"])
+    write_records(
+        tmp_path / "all.embl",
+        *(record("Species a", [gene], name) for gene, name in ((rbcl, "A1"), (matk, "A2"))),
+        *(record("Species b", [rbcl, matk], name) for name in ("B1", "B2")),
+        form="embl",
+    )
+    assert prepared(tmp_path).species == ("Species a", "Species b B1", "Species b B2")
+
+
+def test_coding_dna_in_any_frame_and_files_of_one_species(tmp_path):
+    gene = GENES["rbcL"]
+    rows = [gene, gene.lower(), reverse_complement(gene), gene[31:-20], f"TAACTAAC{gene}CTAACTAA"]
+    (tmp_path / "rbcl.fna").write_text(format_fasta("abcde", rows))
+    (tmp_path / "f.faa").write_text(f">x [gene=rbcL]\n{protein_of(gene)}\n>y [gene=matK]\nMKLEF\n")
+    expected = dict.fromkeys("abcdef", protein_of(gene)) | {"d": protein_of(gene)[11:-6]}
+    assert proteins(prepared(tmp_path, tree_program="none"), "rbcL") == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"outgroup": "Simulated_003"}, "did you mean Simulated_"),
+        ({"outgroup": "Simulated"}, "could be any of"),
+        ({"markers": "rbcL,ndhF"}, "no species has ndhF"),
+    ],
+)
+def test_bad_settings_are_refused(plastomes, options, cause):
+    with pytest.raises(InputError, match=cause):
+        prepared(plastomes, **options)
+
+
+def test_an_unannotated_genome_is_refused(tmp_path):
+    (tmp_path / "genome.fa").write_text(">g\n" + "ACGT" * 10_000)
+    with pytest.raises(InputError, match="40,000 bases with no annotation"):
+        prepared(tmp_path)
+
+
+def test_hostile_names_stay_text_through_a_saved_run(tmp_path):
+    names = ["=1+1", "<b>x</b>", "[red]", "$x^$", "../x", "a'b;(c)"]
+    copies = evolve(TRUTH, GENES["rbcL"], 0).values()
+    genes = ([({"gene": "../../g"}, copy)] for copy in copies)
+    records = [record(name, next(genes), f"SIM{at}") for at, name in enumerate(names)]
+    write_records(tmp_path / "in.gb", *records)
+    rows = (f'"{name}",C{3 + at % 2}\n' for at, name in enumerate(names))
+    (tmp_path / "labels.csv").write_text("species,class\n" + "".join(rows))
+    options = Options(paths=(tmp_path / "in.gb",), labels=tmp_path / "labels.csv")
+    saved = execute(COMMANDS["prepare"], options, RunSettings(out=tmp_path / "out"))
+    assert not saved.manifest["unsaved"]
+    assert set(read_tree(saved.file("tree.nwk")).names) == {"", *names}
+    (file,) = list_sequence_files([saved.path]).files
+    assert (file.path.parent, file.gene) == (saved.path / "alignments", ".._.._g")
+    assert (
+        set(read_alignment(file.path).names) == set(saved.table("lineages")["species"]) == {*names}
+    )
+    assert "<b>x</b>" not in saved.file("report.html").read_text("utf-8")
+
+
+@pytest.mark.skipif(not Path("/proc").is_dir(), reason="looks for the process in /proc")
+def test_a_stop_ends_a_program_and_its_children(tmp_path):
+    stop = Stop()
+    threading.Timer(0.3, stop.set).start()
+    with pytest.raises(StoppedError):
+        run_program(["sh", "-c", "sleep 600 & echo $! > child; wait"], tmp_path, stop)
+    status = Path("/proc") / (tmp_path / "child").read_text().strip() / "stat"
+    deadline = time.monotonic() + 10
+    while os.access(status, os.R_OK) and " Z " not in status.read_text():
+        assert time.monotonic() < deadline
+
+
+def test_a_program_that_fails_is_quoted(tmp_path):
+    with pytest.raises(InputError, match="sh failed with status 3: out of memory"):
+        run_program(["sh", "-c", "echo out of memory >&2; exit 3"], tmp_path, Stop())
+
+
+@needs_wheel
+def test_the_published_plastomes(real_data):
+    result = prepared(real_data / "plastomes")
+    assert proteins(result, "rps12")["Sorghum bicolor"].startswith("MPTVKQLI")
+    assert len(proteins(result, "ndhH")["Oryza sativa"]) == 393
+    assert "Amaranthus cruentus" in proteins(result, "ycf3")
+    assert "Tetraena simplex" not in proteins(result, "ndhF")
+    genera = {frozenset(name[:4] for name in side) for side in splits(result.tree)}
+    # The minimum-evolution tree, from which the search starts, has Amaranthus with Tetraena.
+    assert {"Amar", "Spin"} in genera
+    assert {"Amar", "Spin", "Tetr", "Arab"} in genera
