@@ -13,7 +13,7 @@ from kranz.sequences.pairwise import Match, match_to, words
 
 _SEED = 5
 _SEED_SPACING, _MARGIN, _MOST_STRETCHES = 100, 100, 8
-_WINDOW, _LEAST_LOCAL_IDENTITY = 15, 0.3
+_WINDOW, _LEAST_LOCAL_IDENTITY, _CLEARLY_BETTER = 15, 0.3, 0.2
 
 
 @dataclass(frozen=True)
@@ -61,17 +61,20 @@ class Locator:
         return [stretch for seeds, stretch in found[:_MOST_STRETCHES] if seeds > 1]
 
     def _join(self, matches: list[Match]) -> Reading:
-        """Exons, and the sides of a frameshift, each give the part that better ones leave."""
+        """Exons, and the sides of a frameshift, each give the part that they match best."""
         related = sorted((match for match in matches if match.related), key=lambda m: -m.score)
         residues, target = np.zeros(len(self.target), np.uint8), encode(self.target)
 
         def around(marks: NDArray[np.bool_]) -> NDArray[np.float64]:
             return np.convolve(marks, np.ones(_WINDOW))[_WINDOW // 2 :][: len(marks)]
 
+        support = np.full(len(target), _LEAST_LOCAL_IDENTITY)
         for match in related:
             if match.identity >= max(self.least_identity, related[0].identity - 0.3):
                 paired = match.residues > 0
-                sound = around(match.residues == target) >= _LEAST_LOCAL_IDENTITY * around(paired)
-                residues = np.where((residues == 0) & sound, match.residues, residues)
+                local = around(match.residues == target) / np.maximum(around(paired), 1)
+                better = paired & (local >= support)
+                residues[better] = match.residues[better]
+                support[better] = local[better] + _CLEARLY_BETTER
         differences = np.isin(residues, encode("\0X*"), invert=True) & (residues != target)
         return Reading(residues, related[0].identity if related else None, int(differences.sum()))

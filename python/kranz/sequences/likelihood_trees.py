@@ -1,6 +1,7 @@
 """Maximum-likelihood trees, from outside programs."""
 
 import shutil
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, distribution
@@ -79,7 +80,7 @@ def _plan(program: TreeProgram, dna: bool, settings: PrepareSettings) -> _Job:
             f"{replicates:,} {kind} bootstrap replicates",
         )
     # VeryFastTree 4.0.4 skips the likelihood search on one thread, and part of it at the higher
-    # thread levels. Two threads at level 0 give FastTree's tree.
+    # thread levels. Asked for two at level 0, it gives FastTree's tree.
     model = "-nt -gtr" if dna else "-lg"
     arguments = f"{model} -gamma -double-precision -seed {seed} -threads 2 -threads-level 0"
     return _Job(
@@ -109,7 +110,7 @@ def likelihood_tree(
             [program.path, *job.arguments.split()],
             folder,
             runtime.stop,
-            lambda line: runtime.report(Progress("Building the tree", note=line[:60])),
+            lambda line: runtime.report(Progress("Building the tree", note=_gist(line))),
         )
         try:
             text = (folder / job.output).read_text() if job.output else printed
@@ -118,6 +119,10 @@ def likelihood_tree(
             said = " ".join(printed.split())[-200:]
             raise InputError(f"{program.title} gave no tree: {said}") from None
     return _with_species(tree, groups), job.support
+
+
+def _gist(line: str) -> str:
+    return textwrap.shorten(line.rpartition("seconds: ")[2], 60, placeholder="")
 
 
 def _with_species(tree: Tree, groups: dict[str, list[str]]) -> Tree:

@@ -31,7 +31,10 @@ def run_program(
     stop: Stop,
     watch: Callable[[str], None] = lambda last_line: None,
 ) -> str:
-    """Run `command` in `folder` and return what it printed. `watch` follows its progress."""
+    """Run `command` in `folder` and return what it printed. `watch` follows its progress.
+
+    OpenMP gets one thread, since programs' results vary from run to run on more.
+    """
     out, err = folder / "stdout.txt", folder / "stderr.txt"
     arguments = [str(part) for part in command]
     name = Path(arguments[0]).name
@@ -41,7 +44,7 @@ def run_program(
             process = subprocess.Popen(
                 arguments,
                 cwd=folder,
-                env=os.environ | {"TMPDIR": str(folder), "OMP_WAIT_POLICY": "passive"},
+                env=os.environ | {"TMPDIR": str(folder), "OMP_THREAD_LIMIT": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
@@ -77,5 +80,5 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
 def _last_lines(path: Path) -> list[str]:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - 1000, 0))
-        lines = file.read().decode(errors="replace").splitlines()
+        lines = file.read().replace(b"\0", b"").decode(errors="replace").splitlines()
     return [" ".join(line.split()) for line in lines if line.strip()]
