@@ -5,10 +5,12 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+import kranz as library
 from kranz.commands import cluster
 from kranz.report.folder import open_run
 from runs.processes import ENVIRONMENT, finish, lines_of, start, wait_until
@@ -73,6 +75,24 @@ def test_a_killed_worker_a_stop_and_a_lost_scheduler(dask, kranz):
     assert status == 2 and "Lost the scheduler" in err
     assert kranz(*words, "--out", "cut")[0] == 0
     assert Path("cut/values.csv").read_bytes() == Path("local/values.csv").read_bytes()
+
+
+def test_the_analyses_give_the_same_results_there(dask, monkeypatch):
+    dask.add_worker()
+    sent, submit = [], cluster.DaskCluster.submit
+    monkeypatch.setattr(
+        cluster.DaskCluster, "submit", lambda *task: sent.append(1) or submit(*task)
+    )
+    table = library.simulate("network", species=10, traits=3, missing=0.2)["traits"]
+    genes = sorted(library.sample_path("alignments").iterdir())[:2]
+    for analyse in (
+        partial(library.infer_order, table, min_ess=100, validate=True),
+        partial(library.screen_genes, genes, splits=10, lineage_splits=10, permutations=99),
+    ):
+        sent.clear()
+        here, there = analyse().tables, analyse(scheduler=dask.address).tables
+        assert sent and here.keys() == there.keys()
+        assert [name for name in here if not here[name].equals(there[name])] == []
 
 
 def test_an_address_where_nothing_answers(kranz, monkeypatch):

@@ -1,0 +1,68 @@
+"""Saves a tiny run of each command, on simulated data, in the current format.
+
+Run it once for each new format, and keep the older folders: they must go on opening.
+"""
+
+import dataclasses
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+
+import kranz
+from kranz.library import FUNCTIONS
+from kranz.report.folder import FORMAT_VERSION
+
+FIT = {"model": "independent", "chains": 2, "min_ess": 100}
+RUNS = {
+    "simulate": {"kind": "network", "species": 8, "traits": 3, "missing": 0.2},
+    "landscape": {"table": "simulate/traits.csv", **FIT},
+    "predict": {"run": "landscape", "table": "simulate/traits.csv"},
+    "score": {"table": "inputs/measurements.csv"},
+    "prepare": {"paths": "inputs/genes", "tree_program": "distance"},
+    "screen": {"paths": "inputs/genes", "splits": 5, "lineage_splits": 5, "permutations": 99},
+    "classify": {"run": "screen", "paths": "inputs/genes/gene1.fasta"},
+    "substitutions": {"run": "screen", "sites": 2, **FIT},
+}
+
+
+def write_inputs(folder):
+    random = np.random.default_rng(1)
+    (folder / "genes").mkdir(parents=True)
+    rows = ["species,type,first,second"]
+    for at, kind in enumerate(["C3"] * 3 + ["C4"] * 3 + ["C3-C4"] * 4):
+        high = kind == "C4" or at > 7
+        first, second = random.normal([10 + 40 * high, 60 - 50 * high], 2)
+        rows.append(f"simulated {at + 1},{kind},{first:.1f},{second:.1f}")
+    (folder / "measurements.csv").write_text("\n".join(rows) + "\n")
+    residues = np.array(list("ACDEFGHIKLMNPQRSTVWY"))
+    root, records = random.choice(residues, 60), []
+    for at in range(16):
+        protein = np.where(random.random(60) < 0.02, random.choice(residues, 60), root)
+        protein[[9, 19]] = ["W" if at % 2 else "A", "Y" if at % 4 == 1 else "G"]
+        records.append(f">C{3 + at % 2}_line{at + 1}_Simulated s{at + 1}\n{''.join(protein)}\n")
+    (folder / "genes" / "gene1.fasta").write_text("".join(records))
+
+
+def main():
+    folder = Path(__file__).parent / f"format-{FORMAT_VERSION}"
+    write_inputs(folder / "inputs")
+    os.chdir(folder)
+    functions = {command: getattr(kranz, name) for name, command in FUNCTIONS.items()}
+    for command, values in RUNS.items():
+        result = functions[command](**values)
+        # Figures and the page would be most of the size, and nothing reads them back.
+        result._report = dataclasses.replace(result._report, plots=())
+        result.save(command)
+        Path(command, "report.html").unlink()
+        manifest = json.loads(Path(command, "run.json").read_bytes())
+        manifest["files"].remove("report.html")
+        manifest["directory"] = "."
+        for entry in manifest["inputs"]:
+            entry["path"] = os.path.relpath(entry["path"])
+        Path(command, "run.json").write_text(json.dumps(manifest, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
