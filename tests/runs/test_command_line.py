@@ -3,6 +3,7 @@
 import gzip
 import shlex
 import sys
+from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from kranz.cli import main as cli
 from kranz.commands.catalog import COMMANDS
 from kranz.commands.invocation import command_line, make_options
+from kranz.samples import sample_path
 from kranz.settings import REQUIRED, declared
 from runs.processes import finish, start
 
@@ -87,6 +89,15 @@ def test_a_terminal_opens_the_app_unless_batch_is_given(kranz, monkeypatch):
         {"seed": 4},
         1,
     )
+
+
+def test_a_package_with_no_wheel_here_is_named_with_the_way_out(kranz, monkeypatch):
+    def absent(name):
+        raise PackageNotFoundError(name)
+
+    monkeypatch.setattr("kranz.sequences.aligners.version", absent)
+    status, _, err = kranz("prepare", sample_path("alignments"))
+    assert status == 2 and "pip install kalign-python" in err and "--aligner" in err
 
 
 def test_control_codes_in_names_do_not_reach_the_terminal(kranz):

@@ -9,6 +9,7 @@ from typing import Any
 
 from kranz._core import Stop
 from kranz.commands.catalog import Command
+from kranz.commands.failures import missing_package
 from kranz.commands.provenance import describe
 from kranz.commands.run_settings import RUNS_FOLDER, RunSettings
 from kranz.readers.names import file_name
@@ -86,7 +87,10 @@ def compute(
 
             cluster = stack.enter_context(connect(settings.scheduler, report, stop))
         runtime = Runtime(report, stop, threads_of(settings), cluster, journal)
-        found = command.run(options, runtime)
+        try:
+            found = command.run(options, runtime)
+        except ModuleNotFoundError as error:
+            raise missing_package(error) from error
     record["threads"] = runtime.threads
     record["timings"]["analysis"] = round(time.perf_counter() - started, 3)
     return found

@@ -6,6 +6,11 @@ from contextlib import suppress
 
 from kranz.errors import InputError
 
+_OPTIONAL = {
+    "gemmi": "Or leave out --structure.",
+    "kalign-python": "Or choose --aligner muscle or mafft.",
+}
+
 
 def explain(error: BaseException) -> str:
     """One message for any error. The traceback of a fault in kranz goes to a file."""
@@ -25,3 +30,13 @@ def explain(error: BaseException) -> str:
         traceback.print_exception(error, file=log)
         message += f" Please report it, with the file {log.name}."
     return message
+
+
+def missing_package(error: ModuleNotFoundError) -> Exception:
+    """Some packages are left out of the installation on systems for which they have no wheel."""
+    if error.name not in _OPTIONAL:
+        return error
+    return InputError(
+        f"This needs {error.name}, which has no wheel for this system or this Python. "
+        f"`pip install {error.name}` builds it. {_OPTIONAL[error.name]}"
+    )
