@@ -92,6 +92,11 @@ def test_years_and_errors_are_not_traits():
     assert tables["traits"].columns == ["species", "type", "x"]
 
 
+def test_a_row_of_totals_is_no_species():
+    tables = scored({"x": [*RISING, sum(RISING)], "species": [*"abcdefgh", "Total"]}, [*TYPES, ""])
+    assert tables["traits"]["x"].to_list() == [0, 0, 1, 1]
+
+
 @pytest.mark.parametrize(
     ("columns", "types", "cause"),
     [
@@ -99,6 +104,7 @@ def test_years_and_errors_are_not_traits():
         ({"x": [f"{value} ± 2" for value in RISING]}, TYPES, "is not a number"),
         ({"x": ["yes", "no"] * 3 + ["yes", "yse"]}, TYPES, "'yse' is not present"),
         ({"x": [0, 0, 1, 1, 0, 11, 1, 0]}, TYPES, "'11' is not present"),
+        ({"x": [f"({value})" for value in RISING]}, TYPES, "is not a number"),
         ({"x": RISING}, list("abcdefgh"), "no column marks rows as C3 or C4"),
         ({"x": RISING}, ["C3", "C4"] * 4, "every row is a control"),
         ({"x": RISING, "species": list("abcdaefg")}, TYPES, "not the same kind of control"),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ _NOT_A_TRAIT = re.compile(
     r"(?i)(year|date|n|no\.?|number|row|index|rep(licate)?|batch|accession|sample( size)?)"
     r"|(.*[ _.(])?(id|s\.?d\.?|s\.?e\.?|sem|stdev|stderr)\)?( ?\(.*\))?"
 )
-_STARTS_AS_NUMBER = re.compile(r"[<>~≈≤≥ ]*[-+]?[.,]?\d")
+_SUMMARY = re.compile(r"(?i)((grand|sub) ?)?(total|sum|mean|average|median):?")
+_STARTS_AS_NUMBER = re.compile(r"[<>~≈≤≥( ]*[-+]?[.,]?\d")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def read_measurements(
     source: Any, marks: tuple[str, str] = ("C3", "C4"), study: str | None = None
 ) -> Measurements:
     """`marks` are those of controls without and with the traits. A species may have many rows."""
-    grid = read_grid(source, header=True)
+    grid = _without_summaries(read_grid(source, header=True))
     if len(grid.row_numbers) > MAX_ROWS or len(grid.columns) > MAX_TRAITS:
         raise InputError(
             f"{grid.source} has {len(grid.row_numbers):,} rows and {len(grid.columns):,} columns; "
@@ -91,6 +93,21 @@ def read_measurements(
             for at in sorted([role_at, *described])
         },
         tuple(notes),
+    )
+
+
+def _without_summaries(grid: Grid) -> Grid:
+    """A spreadsheet's row of totals or means is no species."""
+    firsts = [next(filter(None, row), "") for row in grid.rows]
+    kept = [not _SUMMARY.fullmatch(cell) for cell in firsts]
+    if all(kept) or 2 * sum(kept) < len(kept):
+        return grid
+    skipped = [cell for cell, keep in zip(firsts, kept, strict=True) if not keep]
+    return replace(
+        grid,
+        columns=tuple(tuple(compress(column, kept)) for column in grid.columns),
+        row_numbers=tuple(compress(grid.row_numbers, kept)),
+        notes=(*grid.notes, f"Skipped, as summaries of other rows: {list_names(skipped)}."),
     )
 
 
