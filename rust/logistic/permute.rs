@@ -7,6 +7,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Context, Failure};
 
+/// The most batches of sixteen permutations that are scored between looks at the count.
+const LARGEST_WAVE: usize = 256;
+
 /// How many of the permutations drawn scored at least as high as the true labels.
 pub struct Exceedances {
     pub exceeded: u64,
@@ -28,21 +31,20 @@ pub fn permutation_test(
     context: &Context,
 ) -> Result<Exceedances, Failure> {
     let level = Level::new();
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut lanes: Vec<_> = labels.iter().map(|&label| [f32::from(label); 16]).collect();
-    let observed = dispatch!(level, simd => score(simd, features, whitening, &lanes))[0];
+    let score_all =
+        |lanes: &[[f32; 16]]| dispatch!(level, simd => score(simd, features, whitening, lanes));
+    let unpermuted: Vec<_> = labels.iter().map(|&label| [f32::from(label); 16]).collect();
+    let observed = score_all(&unpermuted)[0];
+    let mut seeds = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut count = Exceedances { exceeded: 0, drawn: 0 };
-    let mut order: Vec<usize> = (0..labels.len()).collect();
-    let positives = labels.iter().filter(|&&label| label).count();
+    let mut batches = 2;
     loop {
-        context.check()?;
-        lanes.fill([0.0; 16]);
-        for lane in 0..16 {
-            for &unit in &*order.partial_shuffle(&mut random, positives).0 {
-                lanes[unit][lane] = 1.0;
-            }
-        }
-        for permuted in dispatch!(level, simd => score(simd, features, whitening, &lanes)) {
+        let wave = (0..batches).map(|_| Xoshiro256PlusPlus::from_rng(&mut seeds)).collect();
+        let scores = context.map(wave, |random| {
+            context.check()?;
+            Ok(score_all(&permutations(labels, random)))
+        })?;
+        for permuted in scores.into_iter().flatten() {
             count.drawn += 1;
             // Scores that are equal but for rounding are ties, which count against the gene.
             count.exceeded += u64::from(permuted >= observed * 0.999);
@@ -50,32 +52,57 @@ pub fn permutation_test(
                 return Ok(count);
             }
         }
+        batches = (2 * batches).min(LARGEST_WAVE);
     }
+}
+
+/// Sixteen permutations of the labels, one in each lane.
+fn permutations(labels: &[bool], mut random: Xoshiro256PlusPlus) -> Vec<[f32; 16]> {
+    let positives = labels.iter().filter(|&&label| label).count();
+    let mut order: Vec<usize> = (0..labels.len()).collect();
+    let mut lanes = vec![[0.0; 16]; labels.len()];
+    (0..16).for_each(|lane| {
+        for &unit in &*order.partial_shuffle(&mut random, positives).0 {
+            lanes[unit][lane] = 1.0;
+        }
+    });
+    lanes
 }
 
 #[inline(always)]
 fn score<S: Simd>(simd: S, features: &[f32], whitening: &[f32], labels: &[[f32; 16]]) -> [f32; 16] {
     let zero = f32x16::splat(simd, 0.0);
     let mut squared_length = zero;
-    for row in whitening.chunks_exact(labels.len()) {
-        let contrast = dot(simd, row, labels);
-        squared_length += contrast * contrast;
+    for rows in whitening.chunks(4 * labels.len()) {
+        for contrast in products(simd, rows, labels) {
+            squared_length += contrast * contrast;
+        }
     }
     let scale = f32x16::splat(simd, 1.0) / squared_length;
     let mut total = zero;
-    for row in features.chunks_exact(labels.len()) {
-        let product = dot(simd, row, labels);
-        let square = product * product * scale;
-        total += (square * square) * (square * square);
+    for rows in features.chunks(4 * labels.len()) {
+        for product in products(simd, rows, labels) {
+            let square = product * product * scale;
+            total += (square * square) * (square * square);
+        }
     }
     total.into()
 }
 
+/// The products of up to four rows with the labels, which share each load; zero for the rest.
 #[inline(always)]
-fn dot<S: Simd>(simd: S, row: &[f32], labels: &[[f32; 16]]) -> f32x16<S> {
-    let mut sum = f32x16::splat(simd, 0.0);
-    for (&value, label) in row.iter().zip(labels) {
-        sum = f32x16::from_slice(simd, label).mul_add(value, sum);
+fn products<S: Simd>(simd: S, rows: &[f32], labels: &[[f32; 16]]) -> [f32x16<S>; 4] {
+    let (zero, length) = (f32x16::splat(simd, 0.0), labels.len());
+    let count = rows.len() / length;
+    let four = [0, 1, 2, 3].map(|row: usize| &rows[row.min(count - 1) * length..][..length]);
+    let mut sums = [zero; 4];
+    for (unit, label) in labels.iter().enumerate() {
+        let label = f32x16::from_slice(simd, label);
+        for (sum, row) in sums.iter_mut().zip(four) {
+            *sum = label.mul_add(row[unit], *sum);
+        }
     }
-    sum
+    let mut used = [zero; 4];
+    used[..count].copy_from_slice(&sums[..count]);
+    used
 }

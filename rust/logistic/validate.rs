@@ -179,3 +179,43 @@ fn score(mut cases: Vec<Case>) -> [f64; METRICS] {
         2.0 * hits / (calls + positives),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stop::Stop;
+
+    #[test]
+    fn the_gradient_vanishes_with_and_without_wide_vectors() {
+        let rows = 50;
+        let values: Vec<f32> = (0..rows * 6).map(|cell| (cell * cell % 7 % 3) as f32).collect();
+        let labels: Vec<bool> = (0..rows).map(|row| values[row] > 1.0 || row % 9 == 0).collect();
+        let weights = vec![3.0; rows];
+        let folds = Folds { rows, labels: &labels, train: &weights, test: &weights };
+        let design = Design::new(&values, rows);
+        let context = Context { stop: &Stop::default(), parallel: false };
+        for level in [Level::baseline(), Level::new()] {
+            let fit =
+                dispatch!(level, simd => fit_with(simd, &design, &folds, Scaling::Raw, &context));
+            let Fit { intercept, coefficients, .. } = fit.unwrap();
+            let value = |feature: usize, row: usize| f64::from(values[feature * rows + row]);
+            let residual = |row: usize| {
+                let terms = (0..6).map(|feature| coefficients[feature] * value(feature, row));
+                let margin = intercept + terms.sum::<f64>();
+                3.0 * (f64::from(labels[row]) - 1.0 / (1.0 + (-margin).exp()))
+            };
+            assert!((0..rows).map(residual).sum::<f64>().abs() < 1e-6);
+            for (feature, coefficient) in coefficients.iter().enumerate() {
+                let pull: f64 = (0..rows).map(|row| residual(row) * value(feature, row)).sum();
+                assert!((pull - coefficient).abs() < 1e-6);
+            }
+        }
+    }
+
+    #[test]
+    fn tied_margins_count_half_towards_the_area_under_the_curve() {
+        let cases = [(-1.0, false), (2.0, false), (2.0, true), (3.0, true)];
+        let cases = cases.map(|(margin, positive)| Case { margin, positive, weight: 1.0 });
+        assert_eq!(score(cases.into()), [0.75, 0.875, 2.0 / 3.0, 1.0, 0.8]);
+    }
+}

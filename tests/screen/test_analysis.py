@@ -80,6 +80,24 @@ def test_a_stopped_screen_keeps_its_genes_and_resumes_without_redoing_them(
     assert rows[0]["gene"] in fitted
 
 
+def test_a_gene_whose_fits_fail_does_not_stop_the_rest(monkeypatch):
+    def fit_or_fail(task, stop, fit_gene=analysis.fit_gene):
+        if task.gene.name == "gene1":
+            raise ArithmeticError
+        return fit_gene(task, stop)
+
+    monkeypatch.setattr(analysis, "fit_gene", fit_or_fail)
+    result = run_screen(GENES, groups=GROUPS)
+    assert sorted(result.genes["gene"]) == ["gene2", "gene3", "gene4"]
+    assert "gene1 is left out" in result.notes[0]
+
+
+def test_sites_of_a_gene_that_the_reference_lacks_are_marked_as_columns():
+    genes = [with_rows(GENES[0], range(1, 48)), GENES[1]]
+    sites = run_screen(genes, reference=SIMULATION.species[0]).sites
+    assert sites["substitution"].str.contains("[", literal=True).equals(sites["gene"] == "gene1")
+
+
 def test_only_the_best_genes_keep_their_details(result):
     lean = run_screen(GENES, groups=GROUPS, detail_genes=1)
     assert lean.genes.equals(result.genes)

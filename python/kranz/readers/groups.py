@@ -6,6 +6,7 @@ from typing import Any
 
 from kranz.errors import InputError
 from kranz.readers.grid import read_grid
+from kranz.readers.labels import class_key
 from kranz.readers.names import name_key
 
 _GROUP_HEADINGS = ("complex", "complexes", "group", "gene group", "set", "pathway")
@@ -45,7 +46,9 @@ def read_groups(source: Any, genes: Sequence[str] = ()) -> dict[str, tuple[str, 
     for row, name in enumerate(grid.columns[group_at]):
         if not name:
             raise grid.error(row, group_at, "should be a group's name.")
-        group = groups.setdefault(spelling.setdefault(name_key(name), name), {})
+        group = groups.setdefault(spelling.setdefault(class_key(name), name), {})
         for at in gene_columns:
             group |= {name_key(gene): gene for gene in members(grid.columns[at][row])}
+    if empty := [name for name, group in groups.items() if not group]:
+        raise InputError(f"{grid.source} lists no gene for {empty[0]}.")
     return {name: tuple(group.values()) for name, group in groups.items()}

@@ -1,6 +1,5 @@
 """Which of two classes each species is in, from a table."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +14,9 @@ from kranz.readers.names import list_names, name_key
 
 _CLASS_HEADINGS = ("class", "label", "phenotype", "trait", "photosynthetic type", "pathway")
 _WEAK_CLASS_HEADINGS = ("photosynthesis", "type", "status", "state", "group")
-_LINEAGE_HEADINGS = ("lineage", "C4 lineage", "lineages", "clade", "origin")
+_LINEAGE_HEADINGS = ("lineage", "C4 lineage", "lineages", "C4 origin", "clade")
 _TRAIT_WORDS = {"c4", "cam", "case", "foreground", "convergent", "derived", "resistant", "positive"}
 _CONTROL_WORDS = {"c3", "control", "background", "ancestral", "susceptible", "negative", "other"}
-_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,8 @@ class Labels:
 
 
 def class_key(name: str) -> str:
-    """What all spellings of a class share."""
-    return re.sub(r"[\s_]", "", plain(name).translate(_SUBSCRIPTS))
+    """What all spellings of a class, a lineage or a group share."""
+    return name_key(plain(name)).rstrip(".")
 
 
 def assign_classes(
@@ -122,14 +120,14 @@ def _find_column(grid: Grid, heading: str) -> int:
 
 
 def _class_column(grid: Grid, candidates: list[int]) -> int:
-    if (headed := grid.find(*_CLASS_HEADINGS)) in candidates:
-        return headed or 0
+    headed = [at for at in candidates if at == grid.find(*_CLASS_HEADINGS)]
     values = {at: _classes(grid.columns[at]) for at in candidates}
     paired = [at for at in candidates if len(values[at]) == 2]
     flagship = [at for at in candidates if {"c3", "c4"} <= values[at].keys()]
     weakly_headed = [at for at in paired if at == grid.find(*_WEAK_CLASS_HEADINGS)]
     worded = [at for at in candidates if not all(map(is_number, grid.columns[at]))]
-    for found in (flagship, paired, weakly_headed, candidates, worded):
+    both = [at for at in headed if at in paired]
+    for found in (both, flagship, headed, paired, weakly_headed, candidates, worded):
         if len(found) == 1:
             return found[0]
     if not candidates:

@@ -2,13 +2,15 @@
 
 import bisect
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 
 import numpy as np
 
+from kranz._core import Stop
 from kranz.errors import InputError, StoppedError
-from kranz.runtime import Progress, Runtime
+from kranz.runtime import Arrays, Progress, Runtime
 from kranz.screen.complexes import Joined, join, match_groups
 from kranz.screen.fitting import Fitted, Task, fit_gene, validate_gene
 from kranz.screen.result import Findings, ScreenResult, assemble
@@ -34,6 +36,8 @@ def screen(
     work = _Work(study, own, runtime, Findings(skipped=dict(study.skipped), notes=notes))
     try:
         work.screen_genes()
+        if not work.found.genes:
+            raise InputError(work.found.notes[-1])
         work.screen_complexes(matched)
         work.validate_best()
     except StoppedError:
@@ -62,21 +66,34 @@ class _Work:
             threads=1 if self.runtime.cluster else self.runtime.threads,
         )
 
+    def outcomes(
+        self, work: Callable[[Task, Stop], Arrays], tasks: Iterable[Task], kind: str
+    ) -> Iterator[tuple[Task, Arrays]]:
+        """Each task as it finishes. One whose fits fail is reported, and the rest go on."""
+        attempt, key = partial(_attempt, work), partial(_key, kind)
+        for task, arrays in self.runtime.map_resumably(attempt, tasks, key):
+            if arrays:
+                yield task, arrays
+            else:
+                self.found.notes.append(
+                    f"The {kind} result for {task.gene.name} is left out: a fit did not converge."
+                )
+        self.runtime.raise_if_stopped()
+
     def screen_genes(self) -> None:
         sources, found = self.study.sources, self.found
         self.runtime.report(Progress("Screening genes", 0, len(sources)))
         tasks = (self.task(self.study.roster.load(source)) for source in sources)
-        for task, arrays in self.runtime.map_resumably(fit_gene, tasks, _key("gene")):
+        for task, arrays in self.outcomes(fit_gene, tasks, "gene"):
             fitted = Fitted(**arrays)
             summary = summarise(task, fitted)
-            found.genes.append(summary)
+            found.add_gene(summary)
             bisect.insort(found.best, Detail(summary, task, fitted), key=lambda d: d[0].standing)
             del found.best[max(self.settings.detail_genes, self.settings.validate_genes) :]
             row = summary.row._asdict()
             self.runtime.report(
                 Progress("Screening genes", len(found.genes), len(sources), task.gene.name, row)
             )
-        self.runtime.raise_if_stopped()
 
     def screen_complexes(self, groups: Mapping[str, Sequence[str]]) -> None:
         """The paper's models start from each member's ten strongest sites; the held-out model
@@ -87,7 +104,9 @@ class _Work:
         waiting: dict[str, Joined] = {}
 
         def tasks() -> Iterator[Task]:
-            for name, genes in groups.items():
+            for name, listed in groups.items():
+                if not (genes := [gene for gene in listed if gene in strongest]):
+                    continue
                 self.runtime.report(
                     Progress("Screening complexes", len(found.complexes), len(groups))
                 )
@@ -101,31 +120,32 @@ class _Work:
                 columns = [strongest[g] + at for g, at in zip(genes, joined.starts, strict=True)]
                 yield replace(self.task(joined.gene), candidates=np.concatenate(columns))
 
-        for task, arrays in self.runtime.map_resumably(fit_gene, tasks(), _key("complex")):
+        for task, arrays in self.outcomes(fit_gene, tasks(), "complex"):
             joined, fitted = waiting.pop(task.gene.name), Fitted(**arrays)
             summary = summarise(task, fitted)
             found.complex_cells[task.gene.name] = at_sites(task.gene, summary)
             found.complexes.append(joined.renumber(summary, fitted))
-        self.runtime.raise_if_stopped()
 
     def validate_best(self) -> None:
         tasks = [detail.task for detail in self.found.best[: self.settings.validate_genes]]
         validated = self.found.validated
-        for task, arrays in self.runtime.map_resumably(validate_gene, tasks, _key("validation")):
+        for task, arrays in self.outcomes(validate_gene, tasks, "validation"):
             validated[task.gene.name] = arrays
             self.runtime.report(Progress("Validating", len(validated), len(tasks), task.gene.name))
-        self.runtime.raise_if_stopped()
 
 
-def _key(kind: str) -> Callable[[Task], str]:
-    """Names a task by all that its outcome depends on, so that a stale one is never reused."""
+def _attempt(work: Callable[[Task, Stop], Arrays], task: Task, stop: Stop) -> Arrays:
+    try:
+        return work(task, stop)
+    except ArithmeticError:
+        return {}
 
-    def key(task: Task) -> str:
-        gene, lineages = task.gene, task.lineages
-        digest = hashlib.sha256(repr((gene.name, task.settings, task.permutations)).encode())
-        arrays = (gene.residues, gene.species, task.has_trait, lineages.of_species)
-        for array in (*arrays, lineages.covariance, np.array(task.candidates, np.float64)):
-            digest.update(array.tobytes())
-        return f"{kind}-{digest.hexdigest()[:32]}"
 
-    return key
+def _key(kind: str, task: Task) -> str:
+    """Name a task by all that its outcome depends on, so that a stale one is never reused."""
+    gene, lineages = task.gene, task.lineages
+    digest = hashlib.sha256(repr((gene.name, task.settings, task.permutations)).encode())
+    arrays = (gene.residues, gene.species, task.has_trait, lineages.of_species)
+    for array in (*arrays, lineages.covariance.round(9), np.array(task.candidates, np.float64)):
+        digest.update(array.tobytes())
+    return f"{kind}-{digest.hexdigest()[:32]}"

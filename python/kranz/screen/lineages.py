@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from kranz.errors import InputError
 from kranz.readers.data import Tree
-from kranz.readers.labels import Labels
-from kranz.readers.names import name_key
+from kranz.readers.labels import Labels, class_key
 from kranz.sequences.phylogeny import find_origins
 
 FEWEST_LINEAGES = 3
@@ -67,11 +66,12 @@ def find_lineages(
         choices += [("the headers", from_headers), (DISTANCE_TREE, on_tree)]
 
     numbers: dict[tuple[int, str, bool], int] = {}
-    names, of_species = [], np.full(len(species), -1)
+    names: list[str] = []
+    of_species = np.full(len(species), -1)
     for place, name in enumerate(species):
         for source, (_, given) in enumerate(choices):
             if name in given:
-                key = (source, name_key(given[name]), labels.has_trait[name])
+                key = (source, class_key(given[name]), labels.has_trait[name])
                 if key not in numbers:
                     numbers[key] = len(names)
                     names.append(given[name])

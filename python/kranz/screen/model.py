@@ -65,11 +65,11 @@ def load_models(path: Path) -> ScreenModels:
             return ScreenModels((control, trait), tuple(map(_gene_model, saved["genes"])))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged, or was not written by kranz.") from None
     raise InputError(f"{path} was saved by a newer kranz. Upgrade to read it.")
 
 
 def _gene_model(saved: dict[str, Any]) -> GeneModel:
-    sites = tuple(SiteModel(**site) for site in saved["sites"])
-    return GeneModel(**saved | {"sites": sites, "differences": tuple(saved["differences"])})
+    sites = tuple(SiteModel(**site) for site in saved.pop("sites"))
+    return GeneModel(sites=sites, differences=tuple(saved.pop("differences")), **saved)

@@ -1,7 +1,7 @@
 """A screen's result, as tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
@@ -20,6 +20,7 @@ from kranz.screen.study import Gene, Study
 from kranz.screen.summary import Detail, GeneRow, Summary, at_sites, column_list, gene_model
 
 _FEWEST_FOR_OUTLIERS = 10
+_SITES_IN_A_FRAME = 2000
 
 
 @dataclass
@@ -29,6 +30,9 @@ class Findings:
     skipped: dict[str, str]
     notes: list[str]
     genes: list[Summary] = field(default_factory=list)
+    """Without their sites, which take far less memory as frames."""
+    site_frames: list[pl.DataFrame] = field(default_factory=list)
+    latest_sites: list[Site] = field(default_factory=list)
     best: list[Detail] = field(default_factory=list)
     """In order of rank."""
     complexes: list[Summary] = field(default_factory=list)
@@ -36,6 +40,17 @@ class Findings:
     """Each complex's alignment, cut down to its sites."""
     validated: dict[str, Arrays] = field(default_factory=dict)
     interrupted: bool = False
+
+    def add_gene(self, summary: Summary) -> None:
+        self.genes.append(replace(summary, sites=()))
+        self.latest_sites += summary.sites
+        if len(self.latest_sites) > _SITES_IN_A_FRAME:
+            self.site_frames.append(_frame(Site, self.latest_sites))
+            self.latest_sites = []
+
+    def sites_by(self, genes: pl.Series) -> pl.DataFrame:
+        sites = pl.concat([*self.site_frames, _frame(Site, self.latest_sites)])
+        return sites.sort(pl.col("gene").cast(pl.Enum(genes)), "rank")
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +104,7 @@ def assemble(study: Study, settings: ScreenSettings, found: Findings) -> ScreenR
         study=study,
         settings=settings,
         genes=genes,
-        sites=_frame(Site, [site for summary in ranked for site in summary.sites]),
+        sites=found.sites_by(genes["gene"]),
         scores=scores,
         curves=_curves({s.row.gene: whole_curves.get(s.row.gene, s.curve) for s in ranked}),
         coefficients=_coefficients(best),
@@ -200,7 +215,7 @@ def _curves(curves: Mapping[str, NDArray[np.float64]]) -> pl.DataFrame:
 
 
 def _coefficients(best: Iterable[Detail]) -> pl.DataFrame:
-    parts = {}
+    parts: dict[str, Arrays] = {}
     for _, task, fitted in best:
         used = np.flatnonzero(fitted.coefficients)
         parts[task.gene.name] = {"column": used + 1, "coefficient": fitted.coefficients[used]}
@@ -219,7 +234,8 @@ def _species(study: Study) -> pl.DataFrame:
 
 def _residues(genes: Iterable[tuple[Summary, Gene]], species: pl.DataFrame) -> pl.DataFrame:
     """From each summary with the alignment of its sites alone."""
-    parts, sites = {}, list[tuple[str, str, int]]()
+    parts: dict[str, Arrays] = {}
+    sites: list[tuple[str, str, int]] = []
     for summary, gene in genes:
         rows, columns = gene.residues.shape
         parts[gene.name] = {
@@ -235,7 +251,7 @@ def _residues(genes: Iterable[tuple[Summary, Gene]], species: pl.DataFrame) -> p
 
 
 def _errors(best: Iterable[Detail], species: pl.DataFrame) -> pl.DataFrame:
-    parts = {}
+    parts: dict[str, Arrays] = {}
     for _, task, fitted in best:
         order = np.argsort(task.gene.species)
         v3, held_out = fitted.errors[:, order]

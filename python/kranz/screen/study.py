@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kranz.errors import InputError
+from kranz.readers.codons import GAP
 from kranz.readers.data import Tree
 from kranz.readers.headers import label_headers
 from kranz.readers.labels import Labels
@@ -37,7 +38,7 @@ class Gene:
     """Each row's place in the study."""
     residues: NDArray[np.uint8]
     reference: NDArray[np.uint8] | None = None
-    """The reference species' row, which need not be labelled."""
+    """The reference species' row, which need not be labelled; all gaps if it lacks the gene."""
     blank: tuple[str, ...] = ()
     """The species left out because they have no residue."""
 
@@ -66,7 +67,7 @@ class Roster:
         """Read a gene, or raise `InputError` if it cannot be screened."""
         alignment = _read(source)
         keys = [name_key(name) for name in alignment.names]
-        filled = is_known(alignment.residues).any(axis=1)
+        filled = is_known(alignment.residues).sum(axis=1).tolist()
         row_of: dict[int, int] = {}
         for row, place in enumerate(map(self.places.get, keys)):
             if place is not None and (first := row_of.setdefault(place, row)) != row:
@@ -78,7 +79,8 @@ class Roster:
         species = np.array([place for place, row in row_of.items() if filled[row]], np.int64)
         self.check_classes(alignment.gene, species)
         rows = [row for row, key in enumerate(keys) if key in self.reference_keys and filled[row]]
-        reference = alignment.residues[rows[0]] if rows else None
+        absent = np.full_like(alignment.residues[0], GAP) if self.reference else None
+        reference = alignment.residues[rows[0]].copy() if rows else absent
         residues = alignment.residues[[row_of[place] for place in species]]
         return Gene(alignment.gene, species, residues, reference, blank)
 

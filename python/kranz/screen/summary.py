@@ -124,6 +124,7 @@ def gene_model(
     usual = consensus(gene.residues, columns)
     differing = (gene.residues != encode(usual)) & is_known(gene.residues) & is_known(encode(usual))
     differences = differing.sum(axis=1)
+    row = "" if gene.reference is None else gene.reference.tobytes().decode()
     return GeneModel(
         gene=gene.name,
         rank=rank,
@@ -131,8 +132,8 @@ def gene_model(
         sites=tuple(sites),
         consensus=usual,
         differences=(int(np.median(differences)), int(differences.max())),
-        reference=None if gene.reference is None else reference,
-        reference_sequence=None if gene.reference is None else gene.reference.tobytes().decode(),
+        reference=reference if row.strip("-") else None,
+        reference_sequence=row if row.strip("-") else None,
         lineage_accuracy=summary.row.lineage_accuracy,
         q_value=q_value,
     )

@@ -98,7 +98,7 @@ def describe(result: ScreenResult, notes: Sequence[str] = ()) -> Report:
 def merge(report: Report, parts: Iterable[Report]) -> Report:
     """Add other reports' contents. Where two have a file of one name, the earlier is kept."""
     for part in parts:
-        taken = {item.name for item in (*report.plots, *report.attachments)}
+        taken = {plot.name for plot in report.plots} | {file.name for file in report.attachments}
         report = replace(
             report,
             findings=report.findings + part.findings,
