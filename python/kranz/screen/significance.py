@@ -28,8 +28,8 @@ def permutation_p(
     """The p-value from permuting labels between lineages, and the permutations that it took.
 
     `frequencies` is residues by lineages. Any score gives an exact test if lineages are
-    exchangeable, but they are related. Plain correlations overstate the evidence when origins
-    gather in one part of the tree; correlations corrected for `covariance` overstate it when the
+    exchangeable, but they are related. Plain correlations can overstate the evidence when origins
+    gather in one part of the tree; correlations corrected for `covariance` can, when the
     classes were sampled as close pairs. So a gene must pass both tests: the larger p-value counts.
     """
     whitenings = np.eye(len(has_trait)), np.linalg.inv(np.linalg.cholesky(covariance))
