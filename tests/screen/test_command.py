@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.text import Text
 
 from kranz.commands.screen.options import Options
 from kranz.commands.screen.run import run
@@ -139,7 +140,7 @@ def test_figures_keep_hostile_names_whole_and_apart():
             figure = make_figure(pickle.loads(pickle.dumps(plot)))
             figure.draw_without_rendering()
             shown = [text for text in labels_of(figure) if text.get_visible() and text.get_text()]
-            boxes = [(text.get_window_extent().padded(-1.5), text) for text in shown]
+            boxes = [(Text.get_window_extent(text).padded(-1.5), text) for text in shown]
         for box, text in boxes:
             assert all(figure.bbox.contains(*corner) for corner in box.corners()), (plot.name, text)
         for (box, text), (other, neighbour) in itertools.combinations(boxes, 2):

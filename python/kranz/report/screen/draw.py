@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ HELD_OUT = "Balanced accuracy on held-out lineages"
 PAPER = "Accuracy by the paper's method (inflated)"
 _PALE = "#C8C8C8"
 _LABEL_SIZE = 7
+_SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 
 
 class Points(NamedTuple):
@@ -179,17 +181,24 @@ def _label_points(
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     size = np.array(inches) * 72
     places = (np.c_[points.x, points.y] - (left, bottom)) / (right - left, top - bottom) * size
-    taken = [(places[index], np.array([5, 5])) for index in chosen]
+    centres, boxes = places, np.full_like(places, 5)
     for index in chosen:
         text = shorten(points.names[index], 16)
         box = np.array([0.66 * _LABEL_SIZE * len(text), 1.2 * _LABEL_SIZE])
-        for side in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)):
-            shift = side * (box / 2 + 3)
+        for distance, side in product((3, 12, 24), _SIDES):
+            shift = side * (box / 2 + distance)
             centre = places[index] + shift
             inside = (centre > box / 2).all() and (centre < size - box / 2).all()
-            if inside and all((abs(centre - at) > (box + other) / 2).any() for at, other in taken):
-                taken.append((centre, box))
+            if inside and (abs(centre - centres) > (box + boxes) / 2).any(axis=1).all():
+                centres, boxes = np.vstack([centres, centre]), np.vstack([boxes, box])
                 style: Any = {"ha": "center", "va": "center", "fontsize": _LABEL_SIZE}
+                if distance > 3:
+                    style["arrowprops"] = {
+                        "arrowstyle": "-",
+                        "color": GREY,
+                        "linewidth": 0.4,
+                        "shrinkA": 0,
+                    }
                 point = (points.x[index], points.y[index])
                 axes.annotate(text, point, tuple(shift), textcoords="offset points", **style)
                 break
