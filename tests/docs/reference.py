@@ -63,7 +63,7 @@ def render():
         table(["Command", "Does", "In Python"], commands),
         "On a terminal, a command opens the app unless it has `--batch`. `kranz --batch` runs "
         "`landscape` and `screen` on the bundled sample. `open` and `replay` take a run folder; "
-        "`fetch` takes `c4-traits` or `pacmad`, and `--out DIR` to copy the files out of the cache.",
+        "`fetch` takes `c4-traits` or `pacmad`, and `--out DIR` to copy the files there.",
         "In Python, `--base-sd 2` is `base_sd=2`.",
         "## Options of every analysis",
         options(common, [("`--batch`", BATCH_HELP, "")]),

@@ -12,13 +12,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from matplotlib.figure import Figure
-from runs.processes import finish, start
-from runs.toy import HOSTILE
 
 import kranz as library
 from kranz.commands.catalog import COMMANDS
 from kranz.library import FUNCTIONS
 from kranz.settings import declared
+from runs.processes import finish, start
+from runs.toy import HOSTILE
 
 CELLS = [[1, 0, 0], [1, 1, 0], [1, None, 0], [1, 1, 1], [0, 0, 0], [1, 0, None]]
 NAMES = ["=1+1", "<b>x</b>", "$x^$"]
