@@ -1,3 +1,4 @@
+import contextlib
 import io
 import re
 import shutil
@@ -15,6 +16,8 @@ from kranz.readers.structures import read_structure
 from kranz.report.figures import save_figure
 from kranz.report.structure import describe, pymol_script
 from kranz.sequences.structure import GeneSites, map_sites
+from hypothesis import given
+from hypothesis import strategies as st
 from sequences.plastomes import protein_of, random_gene
 
 PROTEIN = protein_of(random_gene(4, 60))
@@ -56,7 +59,7 @@ DIMER = helix() + "TER\n" + helix("B", 9) + "TER\n" + LIGANDS
 
 
 def place(tmp_path, text, columns, gene="gene"):
-    (tmp_path / "model").write_text(text)
+    (tmp_path / "model").write_text(text, "utf-8")
     genes = [
         GeneSites("unrelated", protein_of(random_gene(5, 60)), [1], ["1"]),
         GeneSites(
@@ -122,6 +125,16 @@ def test_areas_agree_with_biopython(tmp_path):
 def test_faults_are_named(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         place(tmp_path, text, [1])
+
+
+@pytest.mark.parametrize("text", [OPERATORS + DIMER, as_mmcif(DIMER)], ids=["pdb", "mmcif"])
+@given(at=st.floats(0, 1), cut=st.integers(0, 30), junk=st.text("\n -.?19Aé", max_size=8))
+def test_damage_gives_a_message_or_a_report(tmp_path_factory, text, at, cut, junk):
+    start = int(at * len(text))
+    with contextlib.suppress(InputError):
+        damaged = text[:start] + junk + text[start + cut :]
+        report = describe(place(tmp_path_factory.getbasetemp(), damaged, [1, 30]))
+        assert report.findings or report.cautions
 
 
 def test_a_structure_of_another_protein_is_said_to_be(tmp_path):

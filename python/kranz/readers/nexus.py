@@ -22,8 +22,10 @@ def unquote(word: str) -> str:
 
 def strip_comments(text: str) -> str:
     """`text` without its bracketed comments, which may nest. Raises ValueError on an open one."""
+    if "[" not in text:
+        return text
     kept, start, position = [], 0, 0
-    while "[" in text and (found := _QUOTE_OR_BRACKET.search(text, position)):
+    while found := _QUOTE_OR_BRACKET.search(text, position):
         position = found.end()
         if found.group() != "[":
             continue

@@ -148,8 +148,8 @@ def _collect(name: str, entry: Any, assembled: bool) -> Structure:
     if not numbers:
         raise ValueError("it has no protein chain")
     table = np.array(atoms)
-    if not np.isfinite(table).all():
-        raise ValueError("some of its coordinates are not numbers")
+    if not (np.abs(table) < 1e6).all():
+        raise ValueError("some of its coordinates are out of range or not numbers")
     groups = gemmi.MmcifOutputGroups(False, atoms=True, group_pdb=True, block_name=True)
     cif = entry.make_mmcif_document(groups).as_string()
     return Structure(

@@ -53,7 +53,7 @@ def describe(prepared: Prepared, labels: Labels | None = None, notes: Sequence[s
             ),
             Table("alignments", "The alignments", "One row for each gene.", _summarise(prepared)),
         ),
-        plots=(_gene_map(prepared),),
+        plots=(_gene_map(prepared),) if len(prepared.alignments) > 1 else (),
         attachments=tuple(
             Attachment(
                 f"alignments/{alignment.gene}.fasta",

@@ -16,6 +16,7 @@ from kranz.report.score_figures import (
     draw_components,
     draw_scores,
     draw_trait,
+    row_inches,
 )
 from kranz.report.wording import counted
 from kranz.score.scoring import METHODS, SIGNIFICANCE, Ordination, Scored, ScoredTrait
@@ -291,7 +292,7 @@ def _trait_plot(scored: Scored, trait: ScoredTrait) -> Plot:
     if reason := trait.by(scored.method).reason:
         caption += f" Unknown because of this: {reason}."
     slug = re.sub(r"\W+", "_", trait.name)[:40].strip("_")
-    size = (7.5, 1.7 + 0.16 * min(len(rows), MOST_NAMES))
+    size = (7.5, 1.7 + row_inches(len(rows)))
     return Plot(f"trait_{number + 1}_{slug}", trait.name, caption, partial(draw_trait, view), size)
 
 

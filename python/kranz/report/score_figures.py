@@ -38,10 +38,15 @@ class TraitView:
     dendrogram: Dendrogram | None
 
 
+def row_inches(count: int) -> float:
+    """The height of a trait's rows. Too many to name need no more room than a curve."""
+    return 0.16 * count if count <= MOST_NAMES else 3.5
+
+
 def draw_trait(view: TraitView, axes: "Axes") -> None:
     rows = np.arange(len(view.values))
     if view.dendrogram:
-        ratios = {"height_ratios": [0.7, min(len(rows), MOST_NAMES) * 0.16], "width_ratios": [3, 1]}
+        ratios = {"height_ratios": [0.7, row_inches(len(rows))], "width_ratios": [3, 1]}
         curves, key, axes, tree = panels(axes, 2, 2, **ratios)
         curves.sharex(axes)
         curves.set_axis_off()
