@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from Bio.PDB import PDBParser, ShrakeRupley
 from Bio.SeqUtils import seq3
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kranz.errors import InputError
 from kranz.readers.sequences import read_alignment
@@ -16,8 +18,6 @@ from kranz.readers.structures import read_structure
 from kranz.report.figures import save_figure
 from kranz.report.structure import describe, pymol_script
 from kranz.sequences.structure import GeneSites, map_sites
-from hypothesis import given
-from hypothesis import strategies as st
 from sequences.plastomes import protein_of, random_gene
 
 PROTEIN = protein_of(random_gene(4, 60))
