@@ -116,5 +116,5 @@ def failure_of(error: Exception) -> str:
     """Why a file could not be written, in a few words."""
     if not isinstance(error, OSError):
         return f"{type(error).__name__}: {error}"
-    # h5py and polars each add their own details to the system's words.
+    # polars adds its own details to the system's words.
     return os.strerror(error.errno) if error.errno else str(error).partition(" (os error")[0]

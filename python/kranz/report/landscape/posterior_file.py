@@ -24,7 +24,7 @@ class SavedNetworks:
 
 
 def write_posterior(fit: Fit, path: Path) -> None:
-    import h5netcdf
+    import netCDF4
 
     chains, draws = fit.log_likelihood.shape
     series = ("chain", "draw")
@@ -36,7 +36,7 @@ def write_posterior(fit: Fit, path: Path) -> None:
             name: (series, fit.stage_shape[..., index])
             for index, name in enumerate(("stage_slope", "stage_curvature"))
         }
-    with h5netcdf.File(path, "w") as file:
+    with netCDF4.Dataset(path.absolute(), "w") as file:
         _add_group(
             file,
             "posterior",
@@ -56,41 +56,37 @@ def write_posterior(fit: Fit, path: Path) -> None:
                 "mean_step": (("sample", "trait"), kept.mean_steps),
             }
             group = _add_group(file, "networks", traits, arrays)
-            group.attrs.update(encoding=kept.encoding, losses=int(fit.data.losses))
+            group.setncatts({"encoding": kept.encoding, "losses": int(fit.data.losses)})
 
 
 def _add_group(file: Any, name: str, coordinates: dict[str, Any], variables: dict[str, Any]) -> Any:
-    import h5py
-
-    group = file.create_group(name)
+    group = file.createGroup(name)
     everything: dict[str, tuple[tuple[str, ...], NDArray[Any]]] = {
         key: ((key,), values) for key, values in coordinates.items()
     } | variables
-    group.dimensions = {
-        axis: size
-        for axes, values in everything.values()
-        for axis, size in zip(axes, values.shape, strict=True)
-    }
     for key, (axes, values) in everything.items():
-        group.create_variable(
-            key, axes, h5py.string_dtype() if values.dtype == object else values.dtype, data=values
-        )
+        for axis, size in zip(axes, values.shape, strict=True):
+            if axis not in group.dimensions:
+                group.createDimension(axis, size)
+        kind = str if values.dtype == object else values.dtype
+        group.createVariable(key, kind, axes)[:] = values
     return group
 
 
 def read_networks(path: Path, seed: int) -> SavedNetworks:
-    import h5py
+    import netCDF4
 
     try:
-        with h5py.File(path) as file:
-            if "networks" not in file:
+        with netCDF4.Dataset(path.absolute()) as file:
+            file.set_auto_mask(False)
+            if "networks" not in file.groups:
                 raise InputError(
                     f"{path} holds no networks to predict from: runs of --protocol paper do not keep theirs."
                 )
             group = file["networks"]
-            traits = tuple(group["trait"].asstr()[:])
+            traits = tuple(group["trait"][:])
             arrays = (group[name][:] for name in ("network", "stage_shape", "mean_step"))
-            ensemble = Ensemble(str(group.attrs["encoding"]), len(traits), *arrays, seed=seed)
-            return SavedNetworks(traits, bool(group.attrs["losses"]), ensemble)
-    except (OSError, KeyError):
+            ensemble = Ensemble(str(group.encoding), len(traits), *arrays, seed=seed)
+            return SavedNetworks(traits, bool(group.losses), ensemble)
+    except (OSError, RuntimeError, IndexError, AttributeError):
         raise InputError(f"{path} is no longer as kranz wrote it.") from None
