@@ -69,6 +69,12 @@ def test_headers_without_two_classes_are_refused(tmp_path, name, message):
         screen(tmp_path)
 
 
+def test_a_name_misspelt_in_one_gene_is_pointed_out(tmp_path):
+    names = (GENES[0].names[0].replace("Simulated", "Simulatde"), *GENES[0].names[1:])
+    report = screen(write(tmp_path, [replace(GENES[0], names=names), *GENES[1:]]))
+    assert "Simulatde s01 (did you mean Simulated s01?)" in said(report)
+
+
 def test_a_gene_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(study, "MAX_CELLS", 1000)
     with pytest.raises(InputError, match="limit for a screen is 1,000"):

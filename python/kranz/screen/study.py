@@ -133,6 +133,7 @@ def survey(
     labels, species_of, header_lineages = label_headers(headers, labels, trait_class)
     roster = _roster(labels, species_of, headers, reference)
     notes = list(labels.notes)
+    genes_of = np.zeros(len(roster.species), int)
 
     def usable() -> Iterator[tuple[list[str], NDArray[np.uint8]]]:
         readable = [source for source in sources if source.gene not in skipped]
@@ -142,6 +143,7 @@ def survey(
             except InputError as error:
                 skipped[source.gene] = str(error)
             else:
+                genes_of[gene.species] += 1
                 yield [roster.species[place] for place in gene.species], gene.residues
         _refuse_if_none_left(sources, skipped)
 
@@ -156,6 +158,7 @@ def survey(
         tree = distance_tree(roster.species, genes, runtime)
     for _ in genes:  # Every gene is checked, even if no tree was built from them.
         pass
+    notes += _lone_species(roster.species, genes_of)
     lineages = find_lineages(roster.species, labels, header_lineages, tree, given)
     kept = tuple(source for source in sources if source.gene not in skipped)
     return Study(roster, lineages, tree, given, kept, dict(sorted(skipped.items())), tuple(notes))
@@ -216,6 +219,18 @@ def _roster(
         names[keys[0]] if keys else None,
         frozenset(keys),
     )
+
+
+def _lone_species(species: Sequence[str], genes_of: NDArray[np.int64]) -> list[str]:
+    """A name in a single gene, when others are in several, may be misspelt there."""
+    lone = [species[at] for at in np.flatnonzero(genes_of == 1)]
+    if not lone or genes_of.max() == 1:
+        return []
+    # The rightful name is missing from that gene.
+    incomplete = [
+        species[at] for at in np.flatnonzero((genes_of > 1) & (genes_of < genes_of.max()))
+    ]
+    return [f"In only one gene ({len(lone):,}): {list_unmatched(lone, incomplete, 4)}."]
 
 
 def _fit_tree(tree: Tree, roster: Roster, aliases: Mapping[str, str], notes: list[str]) -> Tree:

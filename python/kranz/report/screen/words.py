@@ -22,8 +22,9 @@ CITATIONS = (
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. Journal of the Royal "
     "Statistical Society B 57:289.",
 )
-_MOSTLY_KNOWN = 0.1
-"""A top site with a larger share of gaps and unknown residues gets a caution."""
+# A top site with a larger share of gaps and unknown residues gets a caution. The paper's coding
+# can choose a site for its gaps alone.
+_TOLERATED_GAPS = {"lineages": 0.1, "paper": 0.02}
 
 
 def _held_out(row: Mapping[str, Any], name: str = "gene") -> str:
@@ -122,7 +123,7 @@ def cautions(result: ScreenResult) -> Iterator[str]:
             f"Stopped early, with {len(genes):,} of {len(study.sources):,} genes finished. The "
             "same command and folder resume it."
         )
-    if result.settings.protocol == "paper":
+    if is_paper := result.settings.protocol == "paper":
         yield "Genes are ranked by the paper's inflated accuracy. Trust the held-out figures."
     for gene, reason in list(study.skipped.items())[:3]:
         yield f"Gene {gene} was not screened: {reason}"
@@ -133,12 +134,13 @@ def cautions(result: ScreenResult) -> Iterator[str]:
         yield f"Left out of a gene, as they have only gaps or unknown residues there: {pairs}."
     yield from result.notes
     yield from _lineage_cautions(result)
-    leaders = [genes["gene"][0], *result.discoveries["gene"]]
-    patchy = result.sites.filter(pl.col("gene").is_in(leaders), pl.col("missing") > _MOSTLY_KNOWN)
+    leaders = [*genes["gene"].head(5 if is_paper else 1), *result.discoveries["gene"]]
+    tolerated = _TOLERATED_GAPS[result.settings.protocol]
+    patchy = result.sites.filter(pl.col("gene").is_in(leaders), pl.col("missing") > tolerated)
     if len(patchy):
         rows = patchy.select("gene", "column", "missing").rows()
         listed = list_names([f"{gene} column {at} ({share:.0%})" for gene, at, share in rows], 5)
-        yield f"Check the alignment at these top sites, which have many gaps or unknowns: {listed}."
+        yield f"Check the alignment at these top sites, which have gaps or unknowns: {listed}."
     if len(flagged := genes.filter("likely_artefact")):
         listed = list_names(flagged["gene"].to_list(), 5)
         yield (
