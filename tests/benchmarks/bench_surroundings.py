@@ -7,15 +7,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import kranz
+from kranz.commands.catalog import COMMANDS
 from kranz.readers.traits import read_traits
 from kranz.report.figures import drawing, make_figure
-from kranz.report.folder import open_run
+from kranz.report.folder import FORMAT_VERSION, open_run
 
 KRANZ = [sys.executable, "-m", "kranz"]
 
@@ -56,7 +58,8 @@ def reading(folder):
             csv.writer(file).writerows([f"s{at}", *row] for at, row in enumerate(cells.tolist()))
         ours = seconds(lambda path=path: read_traits(path))
         theirs = seconds(lambda path=path: pd.read_csv(path, dtype=str))
-        program = f"from kranz.readers.traits import read_traits; read_traits({str(path)!r})"
+        program = f"from kranz.commands.catalog import COMMANDS
+from kranz.readers.traits import read_traits; read_traits({str(path)!r})"
         memory = process(sys.executable, "-c", program)[1]
         baseline = f"pandas, as text and unchecked: {theirs:.2f} s"
         yield (
@@ -91,6 +94,16 @@ def whole_commands(folder):
         )
 
 
+def smallest_runs(folder):
+    """On tiny inputs a command's time is all start-up, figures and saving."""
+    with chdir(Path(__file__).parents[1] / "runs" / f"format-{FORMAT_VERSION}"):
+        for name in COMMANDS:
+            whole, memory = process(*KRANZ, "replay", name, "--out", folder / f"tiny-{name}")
+            manifest = open_run(folder / f"tiny-{name}").manifest
+            saving = f"{manifest['timings']['saving']:.1f} s saving {len(manifest['figures'])} figures"
+            yield f"`kranz {name}` on a tiny input", "", f"{whole:.1f} s ({saving}), {memory:.0f} MB", ""
+
+
 def save_plainly(plots, folder):
     with drawing():
         for plot in plots:
@@ -100,7 +113,8 @@ def save_plainly(plots, folder):
 def main():
     print("| What | Target | Measured | Baseline |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in (start_up(), whole_commands(Path(scratch)), reading(Path(scratch))):
+        folder = Path(scratch)
+        for rows in (start_up(), whole_commands(folder), smallest_runs(folder), reading(folder)):
             for row in rows:
                 print("|", " | ".join(row), "|", flush=True)
 

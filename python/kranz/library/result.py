@@ -103,7 +103,7 @@ class Result:
                 axes.get_xticklabels()
                 axes.get_yticklabels()
             if ax is not None and stamp:
-                box = {"facecolor": "white", "edgecolor": VERMILION}
+                box = {"facecolor": "white", "edgecolor": VERMILION, "alpha": 0.7}
                 look = {"color": VERMILION, "ha": "center", "va": "top", "bbox": box}
                 drawn[0].annotate(stamp, (0.5, 0.97), xycoords="axes fraction", **look)
         return figure
