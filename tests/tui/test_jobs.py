@@ -32,7 +32,7 @@ async def test_chains_are_watched_paused_and_kept():
         assert int(screen.progress.note) == paused_at
         await user.press("space")
         await user.until(lambda: int(screen.progress.note) > paused_at)
-        await user.press("space", "s")
+        await user.press("space", "x")
         await user.until(lambda: kept)
         assert kept[0] > paused_at
 

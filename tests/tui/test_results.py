@@ -16,6 +16,8 @@ async def test_a_saved_landscape_shows_each_of_its_pages(landscape_run):
     async with using(opening(landscape_run)) as user:
         await user.sees("Trait A comes first and Trait P last.", "These numbers are invented.")
         await user.press("2")
+        await user.sees("Trait A · mean step")
+        await user.press("right")
         chance = invented.acquisition(16)[0, 0]
         await user.sees(f"Trait A: {chance:.0%} at step 1")
         assert user.text.index("Trait B") < user.text.index("Trait P")
@@ -126,7 +128,7 @@ async def test_a_damaged_run_opens_a_dialog_and_the_app_lives_on(landscape_run):
         await user.sees("routes.csv is missing from this run")
         await user.press("escape")
         await user.click_on("Order")
-        await user.sees("at step 1")
+        await user.sees("mean step")
 
 
 async def test_help_belongs_to_the_focused_pane_and_the_theme_is_remembered(landscape_run):

@@ -85,4 +85,6 @@ class Home(View):
 def _run_line(run: SavedRun) -> Content:
     day = str(run.manifest.get("started", ""))[:10]
     state = "" if run.status == "done" else f"({run.status}) "
-    return _line(run.command, f"{day}  {state}{tail(short_path(run.path), 48 - len(state))}")
+    return _line(
+        run.command, f"{day}  {state}{tail(short_path(run.path), 48 - len(state))}"
+    ) + plain(f"  {run.manifest['title']}", "dim")

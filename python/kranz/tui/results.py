@@ -48,12 +48,14 @@ class Results(View):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("e", "export", "Export", tooltip="Export a table, a figure or the whole run"),
-        Binding("c", "command", "Command", tooltip="Show the --batch command for this run"),
+        Binding("c", "command", "Batch", tooltip="Show the --batch command for this run"),
         Binding("b", "browse", "Browser", show=False, tooltip="Open report.html in a browser"),
         Binding("l", "longer", "Run longer", show=False, tooltip="Run the chains for longer"),
         Binding("r", "revise", "Revise", show=False, tooltip="Change settings and run again"),
         *(
-            Binding(step.key, f"step('{command}', {at})", step.label, tooltip=step.summary)
+            Binding(
+                step.key, f"step('{command}', {at})", step.label, show=not at, tooltip=step.summary
+            )
             for command, steps in STEPS.items()
             for at, step in enumerate(steps)
         ),

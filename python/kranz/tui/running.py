@@ -30,14 +30,14 @@ _BAR = 20
 
 class Running(View):
     HELP = """
-    **A run in progress.** Space pauses it and frees the processor. `s` stops it and keeps what
+    **A run in progress.** Space pauses it and frees the processor. `x` stops it and keeps what
     there is, marked as unfinished; you can take it up again later. `l` doubles the time that the
     chains may take.
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space,p", "pause", "Pause", tooltip="Pause the run"),
         Binding("space,p", "resume", "Resume", tooltip="Resume the run"),
-        Binding("s", "stop", "Stop and keep", tooltip="Stop the run and save what there is"),
+        Binding("x", "stop", "Stop and keep", tooltip="Stop the run and save what there is"),
         Binding("l", "longer", "Run longer", tooltip="Go on with twice the budget"),
     ]
 

@@ -54,13 +54,6 @@ class TraitMatrix(Matrix):
             ]
         self.label(rows, table.traits)
 
-    def heading(self, column: int) -> str:
-        """Names where they can be read, and otherwise numbers."""
-        name = super().heading(column)
-        if not column or cell_len(name) < self.cell_width:
-            return name
-        return name[: self.cell_width - 2] + "…" if self.cell_width > 5 else str(column)
-
     def entry(self, row: int, column: int) -> Cell:
         state = int(self._table.cells[row, column])
         if row in self._dropped_species or column in self._dropped_traits:
@@ -144,7 +137,9 @@ def preview_traits(values: Mapping[str, Any], runtime: Runtime) -> Preview:
         if 1 < len(sizes := Counter(filter(None, cells))) <= min(MAX_GROUPS, len(cells) / 2)
     }
     notes = [
-        f"Groups in {column}: " + ", ".join(f"{name} ({n:,})" for name, n in sizes.items()) + "."
+        f"Groups, from the column {column!r}: "
+        + ", ".join(f"{name} ({n:,})" for name, n in sizes.items())
+        + "."
         for column, sizes in groups.items()
     ]
     if values.get("tree"):

@@ -27,8 +27,6 @@ class Summary(Vertical):
         manifest = self._manifest
         with VerticalScroll(id="findings") as page:
             page.border_title = plain(manifest["title"])
-            if manifest["cautions"]:
-                page.border_subtitle = "↓ how far to trust this"
             if manifest["stamp"]:
                 yield Static(plain(manifest["stamp"]), classes="stamp")
             yield from _bullets("•", manifest["findings"])
@@ -46,6 +44,16 @@ class Summary(Vertical):
             line = plain(f"{key.key}  ", "bold $accent") + plain(key.tooltip)
             offers.add(line, partial(self._press, key.action))
         yield offers
+
+    def on_mount(self) -> None:
+        page = self.query_one("#findings")
+        for change in ("virtual_size", "scroll_y"):
+            self.watch(page, change, lambda: self.call_after_refresh(self._point_down, page))
+
+    def _point_down(self, page: Widget) -> None:
+        """The cautions must not go unseen below the edge."""
+        more = "how far to trust this" if self._manifest["cautions"] else "more"
+        page.border_subtitle = f"↓ {more}" if page.max_scroll_y and not page.scroll_y else ""
 
     def _press(self, action: str) -> None:
         self.app.call_later(self.app.run_action, action, self.screen)

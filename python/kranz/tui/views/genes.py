@@ -100,10 +100,10 @@ def _details(key: str, name: str, tables: Tables) -> Widget:
     if residues.height:
         caption = "Residues by class and lineage. Each takes the colour of the class it marks."
         grid = captioned(caption, Residues(residues, places, with_genes=key != "gene"))
-    points = curve.frame.filter(pl.col("sites") <= 60).sort("sites").cast({"sites": pl.Float64})
+    points = curve.frame.filter(pl.col("sites") <= 40).sort("sites").cast({"sites": pl.Float64})
     line = points["sites"].to_numpy(), points["accuracy"].to_numpy()
     chart = Chart("Elimination curve", [line], ["accuracy against the number of sites kept"])
-    caption = "The paper's accuracy (inflated) as the weakest sites are dropped, right to left."
+    caption = "The paper's accuracy (inflated), as sites are dropped from right to left."
     cards = {"Sites": table_pane(sites), "Residues": grid, "Curve": captioned(caption, chart)}
     return Deck(cards, classes="spread details")
 

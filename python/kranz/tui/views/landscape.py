@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from rich.cells import cell_len
 from textual.containers import Vertical
 from textual.geometry import Size
@@ -125,10 +127,13 @@ class PredictionMap(Matrix):
     """
     tallest = 1
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, order: list[str]) -> None:
         super().__init__("Chance of being present (%)", "Species \\ trait", name=table.name)
         self.frame = table.frame
-        species, self._traits = distinct(table.frame, "species"), distinct(table.frame, "trait")
+        species, unknown = distinct(table.frame, "species"), distinct(table.frame, "trait")
+        self._traits = sorted(
+            unknown, key=lambda trait: order.index(trait) if trait in order else 0
+        )
         self._chances = spread(table.frame, "probability", species=species, trait=self._traits)
         self.label([str(name) for name in species], [str(trait) for trait in self._traits])
 
@@ -171,12 +176,20 @@ def _influences(tables: Tables) -> Widget:
     caption = "The row's trait promotes (+) or inhibits (-) the column's. * marks a clear one."
     traits = tables["order"].frame.sort("mean_step")["trait"].to_list()
     matrix = captioned(caption, Influences(tables["influences"], traits))
-    return Vertical(matrix, table_pane(tables["influences"], "extra"), classes="side-by-side")
+    table = tables["influences"]
+    clearest = table.frame.sort(
+        pl.col("mean").abs() / (pl.col("upper") - pl.col("lower")),
+        descending=True,
+        maintain_order=True,
+    )
+    beside = table_pane(replace(table, frame=clearest), "extra minor")
+    return Vertical(matrix, beside, classes="side-by-side")
 
 
 def _predictions(tables: Tables) -> Widget:
     table = tables["predictions"]
-    overview = captioned("Unmeasured cells at a glance.", PredictionMap(table), "extra")
+    order = tables["order"].frame["trait"].to_list() if "order" in tables else []
+    overview = captioned("Unknown cells at a glance.", PredictionMap(table, order), "extra")
     return Vertical(table_pane(table), overview, classes="side-by-side")
 
 
@@ -184,7 +197,7 @@ PAGES = (
     Page("Order", ("acquisition", "order"), _order),
     Page("Routes", ("routes", "fixed_order", "contradictions"), _routes),
     Page("Influences", ("influences", "order"), _influences),
-    Page("Predictions", ("predictions",), _predictions),
+    Page("Predictions", ("predictions", "order"), _predictions),
     Page("Validation", ("validation_summary", "calibration", "validation"), stacked),
     Page("Groups", ("comparison", "group_orders"), stacked),
     Page("Robustness", ("robustness",), stacked),

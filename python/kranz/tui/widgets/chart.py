@@ -41,7 +41,7 @@ class Chart(PlotWidget, can_focus=False):
         self.clear()
         for index, ((x, y), name) in enumerate(zip(self._lines, self._names, strict=True)):
             colour = colours[index % len(colours)]
-            legend += plain(" ━", colour) + plain(name)
+            legend += plain(" ━ ", colour) + plain(name)
             known = np.isfinite(x) & np.isfinite(y)
             if known.sum() > 1:
                 self.plot(x[known], y[known], line_style=colour, hires_mode=HiResMode.BRAILLE)

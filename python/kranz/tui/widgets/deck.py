@@ -16,7 +16,7 @@ class Deck(Vertical):
     """One card shows at a time. With the class `spread`, a wide terminal shows them all."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right_square_bracket", "turn(1)", "Next tab"),
+        Binding("right_square_bracket", "turn(1)", "Tab"),
         Binding("left_square_bracket", "turn(-1)", "Previous tab", show=False),
         Binding("down,enter", "descend", show=False),
         *(Binding(str(n), f"jump({n - 1})", show=False, system=True) for n in range(1, 10)),
@@ -65,7 +65,7 @@ class Deck(Vertical):
         """Focus the current card; the tabs if it has nothing to focus yet."""
         card = self.cards[self.current]
         reachable = set(self.screen.focus_chain)
-        inside = (widget for widget in card.query("*") if widget in reachable)
+        inside = (widget for widget in (card, *card.query("*")) if widget in reachable)
         self.screen.set_focus(next(inside, self.tabs))
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:

@@ -1,5 +1,6 @@
 """Named rows against many narrow columns: heat maps, trait tables and alignments."""
 
+import textwrap
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -35,12 +36,23 @@ class Matrix(Sheet):
         spare = max(room.width - columns * self.narrowest, min(room.width // 3, 24))
         labels = min(self._label_width, spare, 44)
         self.cell_width = clamp((room.width - labels) // columns, self.narrowest, self.widest)
-        square = max(self.cell_width // 2, 1)
-        self.row_height = clamp(room.height // max(self.row_count, 1), 1, min(self.tallest, square))
+        self._headings = self._fit_headings()
+        self.header_height = max((text.count("\n") + 1 for text in self._headings), default=1)
+        square, height = max(self.cell_width // 2, 1), room.height + 1 - self.header_height
+        self.row_height = clamp(height // max(self.row_count, 1), 1, min(self.tallest, square))
         return [labels] + [self.cell_width] * len(self.column_labels)
 
+    def _fit_headings(self) -> Sequence[str]:
+        """Names on up to three lines where they can be read, and otherwise numbers."""
+        width, labels = self.cell_width - 1, self.column_labels
+        if all(cell_len(label) <= width or label.isdigit() for label in labels):
+            return labels
+        wrapped = ["\n".join(textwrap.wrap(label, width)[:3]) for label in labels]
+        readable = width > 3 and len(set(wrapped)) == len(labels)
+        return wrapped if readable else [str(at + 1) for at in range(len(labels))]
+
     def heading(self, column: int) -> str:
-        return self.column_labels[column - 1] if column else self.corner
+        return self._headings[column - 1] if column else self.corner
 
     def cell(self, row: int, column: int) -> Cell:
         return self.entry(row, column - 1) if column else (self.row_labels[row], self.ink.plain)

@@ -19,6 +19,7 @@ class OrderMap(Matrix):
 
     def __init__(self, title: str, *, name: str | None = None) -> None:
         super().__init__(title, "Trait \\ step", name=name)
+        self.column = 0
 
     def show(self, traits: Sequence[str], probabilities: NDArray[np.float64]) -> None:
         """`probabilities` is by trait and step."""
@@ -42,6 +43,8 @@ class OrderMap(Matrix):
             chance / self._brightest
         )
 
+    def describe(self) -> str:
+        return f"{super().describe()} · mean step {self._means[self.row]:.1f}"
+
     def explain(self, row: int, column: int) -> str:
-        chance, mean = self._chances[row, column], self._means[row]
-        return f"{self.row_labels[row]}: {chance:.0%} at step {column + 1}; mean step {mean:.1f}"
+        return f"{self.row_labels[row]}: {self._chances[row, column]:.0%} at step {column + 1}"

@@ -59,7 +59,7 @@ class Sheet(ScrollView, can_focus=True):
 
     gap = 0
     """Blank cells after each column."""
-    row_height = 1
+    row_height = header_height = 1
     row_count = 0
     empty = "Nothing to show."
     frame: "pl.DataFrame | None" = None
@@ -113,7 +113,8 @@ class Sheet(ScrollView, can_focus=True):
         # One cell is left for a scroll bar.
         self._widths = self.column_widths(self.size - Size(1, 1))
         self._starts = list(accumulate((width + self.gap for width in self._widths), initial=0))
-        self.virtual_size = Size(self._starts[-1] - self.gap, self.row_count * self.row_height + 1)
+        height = self.header_height + self.row_count * self.row_height
+        self.virtual_size = Size(self._starts[-1] - self.gap, height)
         self.move_to(self.row, self.column, reveal=False)
 
     def move_to(self, row: int, column: int, *, reveal: bool = True) -> None:
@@ -133,7 +134,7 @@ class Sheet(ScrollView, can_focus=True):
             return
         view, (x, y) = self.scrollable_content_region.size, self.scroll_offset
         top = self.row * self.row_height
-        y = min(max(y, top + self.row_height + 1 - view.height), top)
+        y = min(max(y, top + self.row_height + self.header_height - view.height), top)
         left, right = self._starts[self.column : self.column + 2]
         x = max(min(max(x, right - view.width), left - self._starts[1]), 0)
         self.scroll_to(x, y, animate=False)
@@ -153,26 +154,27 @@ class Sheet(ScrollView, can_focus=True):
             return
         x = place.x + (self.scroll_offset.x if place.x >= self._starts[1] else 0)
         column = bisect_right(self._starts, x) - 1
-        if place.y == 0:
+        if (y := place.y - self.header_height) < 0:
             self.move_to(self.row, column)
             self.heading_clicked()
             return
-        self.move_to((place.y - 1 + self.scroll_offset.y) // self.row_height, column)
+        self.move_to((y + self.scroll_offset.y) // self.row_height, column)
         if event.chain == 2:
             self.action_choose()
 
     def render_line(self, y: int) -> Strip:
         base, width = self.rich_style, self.size.width
-        row, line = divmod(y - 1 + self.scroll_offset.y, self.row_height)
-        if y == 1 and not self.row_count:
+        y -= self.header_height
+        row, line = divmod(y + self.scroll_offset.y, self.row_height)
+        if y == 0 and not self.row_count:
             return Strip([Segment(fit(self.empty, width), base + self.ink.faint)], width)
-        if not self._widths or (y and row >= self.row_count):
+        if not self._widths or (y >= 0 and row >= self.row_count):
             return Strip.blank(width, base)
-        if y == 0:
-            row, base = -1, base + self.get_component_rich_style("sheet--header")
+        if y < 0:
+            row, base = y, base + self.get_component_rich_style("sheet--header")
         elif row == self.row and self.shows_cursor:
             base += self.get_component_rich_style("sheet--row")
-        labelled = y == 0 or line == (self.row_height - 1) // 2
+        labelled = y < 0 or line == (self.row_height - 1) // 2
 
         def strip(columns: range) -> Strip:
             return Strip(part for at in columns for part in self._draw(row, at, base, labelled))
@@ -184,7 +186,11 @@ class Sheet(ScrollView, can_focus=True):
         return Strip.join([strip(range(1)), scrolled]).adjust_cell_length(width, base)
 
     def _draw(self, row: int, column: int, base: Style, labelled: bool) -> list[Segment]:
-        text, style = (self.heading(column), Style()) if row < 0 else self.cell(row, column)
+        """Rows below zero are the header's lines."""
+        if row < 0:
+            text, style = ["", "", *self.heading(column).split("\n")][row], Style()
+        else:
+            text, style = self.cell(row, column)
         if self.shows_cursor and (row, column) == (self.row, self.column):
             style = self.get_component_rich_style("sheet--cursor")
         text = fit(text if labelled else "", self._widths[column], self.alignment(column))

@@ -121,16 +121,25 @@ class TableSheet(Sheet):
         self.move_to(0, self.column)
 
     def column_widths(self, room: Size) -> Sequence[int]:
-        widths = [
-            max(width, min(cell_len(self.heading(column)), WIDEST))
-            for column, width in enumerate(self._natural)
-        ]
+        """Headings take a second line if that brings more columns into view."""
+        for self.header_height in (1, 2):
+            widths = [
+                max(width, *map(cell_len, self.heading(column).split("\n")))
+                for column, width in enumerate(self._natural)
+            ]
+            if sum(widths) + self.gap * len(widths) <= room.width:
+                break
         return [min(width, max(room.width * 2 // 5, 8)) for width in widths]
 
     def heading(self, column: int) -> str:
         name = self._names[column]
         arrow = "▲▼"[self._order[1]] if self._order and self._order[0] == name else ""
-        return name + arrow + ("=" if name in self._only else "")
+        text = name + arrow + ("=" if name in self._only else "")
+        breaks = [at + 1 for at, letter in enumerate(name[:-1]) if letter in "_ "]
+        if self.header_height == 1 or not breaks or len(text) <= max(self._natural[column], 9):
+            return text
+        middle = min(breaks, key=lambda at: abs(2 * at - len(text)))
+        return f"{text[:middle].rstrip()}\n{text[middle:]}"
 
     def alignment(self, column: int) -> str:
         return ">" if self._kinds[column].is_numeric() else "<"
@@ -168,7 +177,7 @@ class SearchableTable(Vertical):
     """A table with a search line that appears on request."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "search", "Search", tooltip="Keep the rows that hold some words"),
+        Binding("slash", "search", "Find", tooltip="Keep the rows that hold some words"),
         Binding("escape", "clear", "All rows"),
     ]
 

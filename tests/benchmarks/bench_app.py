@@ -1,0 +1,152 @@
+"""The app in a pseudo-terminal: its first screen, its keys, and what watching costs.
+
+Times run from a key's bytes going in to the answer's bytes coming out.
+"""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tui import invented
+
+from kranz.samples import SAMPLE_RUNS, sample_path
+
+KRANZ = [sys.executable, "-c", "import sys; from kranz.cli.main import main; sys.exit(main())"]
+PATIENCE = 30
+SIZES = ((80, 24), (200, 60))
+DOWN, PAGE_DOWN = "\x1b[B", "\x1b[6~"
+_CODES = re.compile(rb"\x1b\[[0-9;?<>=]*[ -/]*[@-~]")
+
+
+class Terminal:
+    def __init__(self, arguments, size):
+        self.screen, child = pty.openpty()
+        fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
+        environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+        environment |= {"COLUMNS": str(size[0]), "LINES": str(size[1])}
+        self.process = subprocess.Popen(
+            [*KRANZ, *map(str, arguments)], stdin=child, stdout=child, stderr=child, env=environment
+        )
+        os.close(child)
+
+    def wait_for(self, phrase, keys="", patience=PATIENCE):
+        """The seconds until `phrase` is drawn."""
+        started, seen = time.perf_counter(), b""
+        os.write(self.screen, keys.encode())
+        while phrase.encode() not in _CODES.sub(b"", seen):
+            left = started + patience - time.perf_counter()
+            if left < 0 or not select.select([self.screen], [], [], left)[0]:
+                raise TimeoutError(f"{phrase!r} was not drawn after {seen!r}")
+            seen = seen[-500:] + os.read(self.screen, 1 << 16)
+        return time.perf_counter() - started
+
+    def idle(self, seconds):
+        deadline = time.perf_counter() + seconds
+        while (left := deadline - time.perf_counter()) > 0:
+            if select.select([self.screen], [], [], left)[0]:
+                os.read(self.screen, 1 << 16)
+
+    def answer(self, keys, phrase):
+        self.idle(0.23)
+        return self.wait_for(phrase, keys, 20)
+
+
+@contextmanager
+def terminal(*arguments, size=SIZES[0]):
+    opened = Terminal(arguments, size)
+    try:
+        yield opened
+    finally:
+        opened.process.kill()
+        opened.process.wait()
+        os.close(opened.screen)
+
+
+def spread(times):
+    return f"{1000 * statistics.median(times):.0f} ms (slowest {1000 * max(times):.0f})"
+
+
+def first_screen():
+    times = []
+    for _ in range(5):
+        with terminal() as app:
+            times.append(app.wait_for("Sample traits"))
+    yield "First screen", "1 s", spread(times)
+
+
+def keys_while_computing(table):
+    for size in SIZES:
+        with terminal("landscape", table, "--min-ess", 100_000, size=size) as app:
+            app.wait_for("A trait table")
+            app.wait_for("R-hat", "\r")
+            app.idle(1)
+            moves = [("\x1b[C", "at step 1 "), ("\x1b[C", "at step 2 "), ("\x1b[D", "at step 1 ")]
+            moves.append(("\x1b[D", " · mean step"))
+            times = [app.answer(*move) for _ in range(10) for move in moves]
+            app.wait_for("Summary", "x")
+        yield f"A key while every core samples, {size[0]}x{size[1]}", "100 ms", spread(times)
+
+
+def watching(table):
+    """From Enter to the results on screen, against the whole `--batch` command."""
+    arguments = ["landscape", table, "--min-ess", 3000]
+    started = time.perf_counter()
+    subprocess.run([*KRANZ, *map(str, arguments), "--batch"], capture_output=True, check=True)
+    batch = time.perf_counter() - started
+    for size in SIZES:
+        with terminal(*arguments, size=size) as app:
+            app.wait_for("A trait table")
+            watched = app.wait_for("Summary", "\r")
+        measured = f"{watched / batch - 1:+.0%} ({watched:.1f} s against {batch:.1f} s)"
+        yield f"Watching against `--batch`, {size[0]}x{size[1]}", "under +10%", measured
+
+
+def many_genes():
+    report = invented.screen_report([f"gene{number}" for number in range(1, 20_001)])
+    run = invented.save("screen", report, "genes", paths="alignments")
+    for size in SIZES:
+        with terminal("open", run.path, size=size) as app:
+            app.wait_for("Summary")
+            opening = app.answer("2", "1 of 20,000 rows")
+            times = [app.answer(DOWN, f"{row} of 20,000") for row in range(2, 12)]
+            times += [app.answer(PAGE_DOWN, " of 20,000") for _ in range(5)]
+            times += [app.answer("s", f"gene{arrow}") for arrow in "▲▼▲▼"]
+            app.answer("/", "Words to look for")
+            times += [app.answer(digit, "(from 20,000)") for digit in "1234"]
+        where = f"20,000 genes, {size[0]}x{size[1]}"
+        yield f"{where}: open the table", "", f"{1000 * opening:.0f} ms"
+        yield f"{where}: move, sort, search", "100 ms", spread(times)
+
+
+def main(parts=()):
+    table = sample_path(SAMPLE_RUNS["landscape"])
+    benchmarks = {
+        "start": first_screen(),
+        "keys": keys_while_computing(table),
+        "watching": watching(table),
+        "genes": many_genes(),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ["XDG_STATE_HOME"] = folder
+        print("| What | Target | Measured |\n|---|---|---|")
+        for name in parts or benchmarks:
+            for row in benchmarks[name]:
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
