@@ -1,7 +1,9 @@
 import asyncio
+import gc
 import inspect
 
 import pytest
+
 from tui import invented
 
 
@@ -11,6 +13,15 @@ def pytest_pyfunc_call(pyfuncitem):
         return None
     asyncio.run(test(*(pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters)))
     return True
+
+
+@pytest.fixture(autouse=True)
+def seldom_collecting():
+    """As in the `kranz` command. Widgets are many small objects."""
+    before = gc.get_threshold()
+    gc.set_threshold(100_000)
+    yield
+    gc.set_threshold(*before)
 
 
 @pytest.fixture(autouse=True)

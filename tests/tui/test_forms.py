@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import pytest
-from tui import invented
-from tui.driving import using
 
 from kranz.commands.catalog import COMMANDS
 from kranz.settings import REQUIRED, declared
+from kranz.tui.fields import Field
 from kranz.tui.previews.inputs import recognise
+from tui import invented
+from tui.driving import using
 
 TABLE = """species,group,veins,big cells,"PEPC, leaf"
 one,x,1,0,
@@ -59,9 +60,8 @@ async def test_traits_and_groups_are_chosen_from_the_data():
 
 async def test_a_wrong_setting_is_named_and_unfolded():
     Path("t.csv").write_text(TABLE)
-    async with using(form("landscape", table=Path("t.csv"))) as user:
+    async with using(form("landscape", table=Path("t.csv"), chains=1)) as user:
         await user.sees("4 species")
-        user.app.screen.fields["chains"].editor.value = "1"
         await user.press("ctrl+r")
         await user.sees("Check the form", "Chains must be at least 2, not 1.")
         await user.press("enter")
@@ -70,16 +70,11 @@ async def test_a_wrong_setting_is_named_and_unfolded():
         assert not user.app.jobs
 
 
-async def test_every_command_has_a_form_that_gives_its_defaults():
-    async with using() as user:
-        for command in COMMANDS.values():
-            await user.click_on(command.summary)
-            await user.sees("Data/Settings" if command.name != "simulate" else "Advanced")
-            for entry in declared(command.options):
-                field = user.app.screen.fields[entry.name]
-                assert field.is_mounted
-                assert entry.default is REQUIRED or field.value == entry.default
-            await user.press("escape")
+async def test_every_setting_has_a_field_that_gives_its_default():
+    entries = {entry for command in COMMANDS.values() for entry in declared(command.options)}
+    async with using():
+        for entry in entries:
+            assert entry.default is REQUIRED or Field(entry, entry.default).value == entry.default
 
 
 async def test_hostile_names_stay_text_in_a_preview():

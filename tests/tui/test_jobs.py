@@ -4,10 +4,10 @@ import os
 import signal
 
 import pytest
-from tui import invented
-from tui.driving import using
 
 from kranz.tui.running import Running
+from tui import invented
+from tui.driving import using
 
 
 def running(task, then=print):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from tui import invented
-from tui.driving import opening, using
 
 from kranz.report.folder import open_run
 from kranz.tui.app import KranzApp
+from tui import invented
+from tui.driving import opening, using
 
 
 async def test_a_saved_landscape_shows_each_of_its_pages(landscape_run):

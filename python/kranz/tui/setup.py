@@ -1,6 +1,6 @@
 """The form of any command, with a preview of its data."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ from textual.widgets import Button, Collapsible, Input, Static
 
 from kranz._core import Stop
 from kranz.commands.catalog import Command
-from kranz.commands.invocation import command_line, make_options
+from kranz.commands.invocation import command_line
 from kranz.commands.run_settings import RunSettings
 from kranz.errors import InputError
 from kranz.settings import REQUIRED, SeededSettings, Setting, declared
@@ -48,27 +48,29 @@ class Setup(View):
     ) -> None:
         super().__init__(f"{command.name}: {command.summary}")
         self.command, self._note = command, note
-        self.fields = {
-            entry.name: Field(entry, values.get(entry.name, entry.default))
-            for entry in declared(command.options)
-        }
-        self._saving = [Field(e, getattr(saving, e.name)) for e in declared(RunSettings)]
+        self._settings = (*declared(command.options), *declared(RunSettings))
+        self._given = {**vars(saving), **values}
+        self.fields: dict[str, Field] = {}
         self.preview: Preview | None = None
         self._previewed: dict[str, Any] | None = None
 
     def body(self) -> Iterable[Widget]:
-        fields = sorted(self.fields.values(), key=lambda field: not field.setting.positional)
-        files = [f for f in fields if f.setting.kind is Path and not f.setting.advanced]
+        fields = self._make_fields(advanced=False)
+        files = [
+            field for field in fields if field.setting.kind is Path and field.setting.name != "out"
+        ]
         files = files[:_FILES_BESIDE_PREVIEW] + [f for f in fields if f.setting.name == "pairs"]
-        others = [field for field in (*fields, *self._saving) if field not in files]
-        advanced = [field for field in others if field.setting.advanced]
+        changed = (
+            e.advanced and self._given.get(e.name, e.default) != e.default for e in self._settings
+        )
+        self._advanced = Vertical(id="advanced")
         cards: dict[str, Widget] = {}
         if files:
             about = VerticalScroll(Static(id="summary"), id="about", can_focus=False)
             cards["Data"] = Vertical(*files, about, Vertical(id="preview"), id="data")
         cards["Settings"] = VerticalScroll(
-            *(field for field in others if field not in advanced),
-            Collapsible(*advanced, title="Advanced"),
+            *(field for field in fields if field not in files),
+            Collapsible(self._advanced, title="Advanced", collapsed=not any(changed)),
             id="settings",
             can_focus=False,
         )
@@ -81,7 +83,22 @@ class Setup(View):
             id="launch",
         )
 
+    def _make_fields(self, *, advanced: bool) -> list[Field]:
+        entries = [entry for entry in self._settings if entry.advanced == advanced]
+        entries.sort(key=lambda entry: not entry.positional)
+        made = {e.name: Field(e, self._given.get(e.name, e.default)) for e in entries}
+        self.fields |= made
+        return list(made.values())
+
+    def on_collapsible_expanded(self) -> None:
+        """Most forms never need these fields, which are slow to make."""
+        if not self._advanced.children:
+            self._advanced.mount_all(self._make_fields(advanced=True))
+            self._offer_names()
+
     def on_mount(self) -> None:
+        if not self.query_one(Collapsible).collapsed:
+            self.on_collapsible_expanded()
         self._settle = self.set_timer(0.01, self._refresh_preview)
         lacking = [f for f in self.fields.values() if f.setting.default is REQUIRED]
         lacking = [field for field in lacking if not field.editor.value]
@@ -107,10 +124,9 @@ class Setup(View):
 
     def _refresh_preview(self) -> None:
         values = {}
-        for name, field in self.fields.items():
-            if _is_about_data(field.setting):
-                with suppress(InputError):
-                    values[name] = field.value
+        for entry in filter(_is_about_data, declared(self.command.options)):
+            with suppress(InputError):
+                values[entry.name] = self._value(entry)
         if values != self._previewed and self.query("#data"):
             self._previewed, self.preview = values, None
             self._show_preview(values)
@@ -129,20 +145,30 @@ class Setup(View):
         holder.remove_children()
         if preview.sheet:
             await holder.mount(preview.sheet())
+        self.preview = preview
+        self._offer_names()
+
+    def _offer_names(self) -> None:
+        choices = self.preview.choices if self.preview else {}
         for name, field in self.fields.items():
             if field.setting.kind is str and not field.setting.choices:
-                by_kind = preview.choices.get(field.setting.metavar or "", ())
-                field.offer(preview.choices.get(name, by_kind))
-        self.preview = preview
+                field.offer(choices.get(name) or choices.get(field.setting.metavar or "", ()))
 
-    def _values(self, fields: Iterable[Field]) -> Iterator[tuple[str, Any]]:
+    def _value(self, entry: Setting) -> Any:
+        if entry.name in self.fields:
+            return self.fields[entry.name].value
+        return entry.check(self._given.get(entry.name, entry.default))
+
+    def _values(self, settings: type) -> dict[str, Any]:
         """Raises `InputError` with the wrong field in focus."""
-        for field in fields:
+        values = {}
+        for entry in declared(settings):
             try:
-                yield field.setting.name, field.value
+                values[entry.name] = self._value(entry)
             except InputError:
-                self._reveal(field)
+                self._reveal(self.fields[entry.name])
                 raise
+        return values
 
     def _reveal(self, field: Field) -> None:
         if field.setting.advanced:
@@ -151,8 +177,8 @@ class Setup(View):
         self.set_focus(field.editor)
 
     def _entered(self) -> tuple[SeededSettings, RunSettings]:
-        options = make_options(self.command, **dict(self._values(self.fields.values())))
-        return options, RunSettings(**dict(self._values(self._saving)))
+        options = self.command.options
+        return options(**self._values(options)), RunSettings(**self._values(RunSettings))
 
     @on(Button.Pressed, "#start")
     def action_start(self) -> None:

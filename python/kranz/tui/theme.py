@@ -9,6 +9,14 @@ from textual.theme import Theme
 
 from kranz.report import style
 
+
+def _variables(background: str, scroll_bar: str) -> dict[str, str]:
+    blank = ("block-cursor-foreground", "scrollbar-background", "scrollbar-corner-color")
+    return {"block-cursor-text-style": "none", "scrollbar": scroll_bar} | dict.fromkeys(
+        blank, background
+    )
+
+
 DARK = Theme(
     name="kranz-dark",
     primary=style.SKY,
@@ -21,7 +29,7 @@ DARK = Theme(
     background="#12171d",
     surface="#1d252e",
     panel="#28333f",
-    variables={"block-cursor-foreground": "#12171d", "block-cursor-text-style": "none"},
+    variables=_variables("#12171d", "#3a4654"),
 )
 LIGHT = Theme(
     name="kranz-light",
@@ -36,7 +44,7 @@ LIGHT = Theme(
     surface="#edf1f4",
     panel="#dae1e8",
     dark=False,
-    variables={"block-cursor-foreground": "#ffffff", "block-cursor-text-style": "none"},
+    variables=_variables("#fcfcfb", "#bcc6d0"),
 )
 SHADES = 24
 

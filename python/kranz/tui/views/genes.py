@@ -101,8 +101,8 @@ def _details(key: str, name: str, tables: Tables) -> Widget:
         caption = "Residues by class and lineage. Each takes the colour of the class it marks."
         grid = captioned(caption, Residues(residues, places, with_genes=key != "gene"))
     points = curve.frame.filter(pl.col("sites") <= 40).sort("sites").cast({"sites": pl.Float64})
-    line = points["sites"].to_numpy(), points["accuracy"].to_numpy()
-    chart = Chart("Elimination curve", [line], ["accuracy against the number of sites kept"])
+    chart = Chart("Elimination curve", "accuracy by the number of sites kept")
+    chart.show(points["sites"].to_numpy(), {"": points["accuracy"].to_numpy()})
     caption = "The paper's accuracy (inflated), as sites are dropped from right to left."
     cards = {"Sites": table_pane(sites), "Residues": grid, "Curve": captioned(caption, chart)}
     return Deck(cards, classes="spread details")

@@ -64,7 +64,11 @@ class Routes(Sheet):
         style = {"↑": self.ink.good, "↓": self.ink.warn, " ": self.ink.plain}[mark]
         followed = self.column and trait == self._routes[self.column - 1][self.row]["trait"]
         text = fit(f"{mark} {trait}", self._names) + self._bar(self._routes[column - 1][row])
-        return text, self.ink.shade(0.35) if followed and self.has_focus else style
+        return text, self.ink.shade(0.35) if followed else style
+
+    def move_to(self, row: int, column: int, *, reveal: bool = True) -> None:
+        self._strips.clear()  # The cursor's trait is lit on other lines too.
+        super().move_to(row, column, reveal=reveal)
 
     def _bar(self, entry: dict[str, Any]) -> str:
         """The mean step, within the middle half of the paths."""

@@ -39,7 +39,7 @@ class Chains(LiveView):
 
     def compose(self) -> ComposeResult:
         self._verdict, self._gauges = Static(id="verdict"), Static(id="gauges")
-        self._trace = Chart("Log-likelihood", unit="chain")
+        self._trace = Chart("Log-likelihood", "by draw")
         self.order = OrderMap("The order so far")
         self.order.narrowest = 2
         self.order.HELP = _CHAINS_HELP  # type: ignore[misc]
@@ -63,17 +63,15 @@ class Chains(LiveView):
         self._gauges.update(plain("   ").join(gauges), layout=False)
         # The first draws are far from the rest, and would flatten the traces.
         start = 0 if status.warming_up else len(status.trace_draws) // 10
-        stride = max(len(status.trace_draws) // max(self._trace.size.width, 20), 1)
-        draws = status.trace_draws[start::stride].astype(np.float64)
-        lines = [(draws, chain[start::stride]) for chain in status.trace]
-        self._trace.show(lines, [str(number + 1) for number in range(len(lines))])
+        lines = {f"chain {at + 1}": chain[start:] for at, chain in enumerate(status.trace)}
+        self._trace.show(status.trace_draws[start:].astype(np.float64), lines)
         if status.acquisition.size:
             self.order.show(status.traits, status.acquisition)
 
 
 _CHAINS_HELP = f"""
     **Live chains.** Several chains explore the same question from different starts. Once their
-    traces overlap like a band of noise, they agree. **R-hat** measures that: 1 is perfect.
+    traces are level bands of noise at one height, they agree. **R-hat** measures that: 1 is perfect.
     **ESS** is how many independent draws they are worth. The run ends by itself when all three
     targets are met for every trait.
     {OrderMap.HELP}"""

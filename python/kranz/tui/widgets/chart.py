@@ -1,57 +1,96 @@
-"""Line charts."""
+"""Line charts in braille dots, drawn with arrays so that a live one never holds up a key."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
-from textual_plot import HiResMode, PlotWidget
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
 
-from kranz.tui.text import plain
+from kranz.tui.text import fit
 from kranz.tui.theme import ink
 
-Line = tuple[NDArray[np.float64], NDArray[np.float64]]
+Numbers = NDArray[np.float64]
+_MARGIN = 7
+_BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
 
-class Chart(PlotWidget, can_focus=False):
-    """Lines in the theme's colours, with their names on the bottom edge."""
+class Chart(Widget):
+    """Each line has a band of its own. All bands share both scales."""
 
-    def __init__(
-        self, title: str, lines: Sequence[Line] = (), names: Sequence[str] = (), unit: str = ""
-    ) -> None:
-        super().__init__(allow_pan_and_zoom=False)
-        self.border_title = plain(title)
-        self._lines, self._names, self._unit = lines, names, unit
+    def __init__(self, title: str, x_label: str) -> None:
+        super().__init__()
+        self.border_title, self.border_subtitle = title, x_label
+        self._x: Numbers = np.empty(0)
+        self._lines: Mapping[str, Numbers] = {}
+        self._drawn: list[Strip] = []
 
-    def on_mount(self) -> None:
-        self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 7
-        self.app.theme_changed_signal.subscribe(self, lambda theme: self._draw())
-        self.call_after_refresh(self._draw)
+    def show(self, x: Numbers, lines: Mapping[str, Numbers]) -> None:
+        """`x` must increase."""
+        self._x, self._lines = x, lines
+        self.refresh()
 
-    def on_resize(self) -> None:
-        self._draw()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._drawn = self._draw(self.size.width - _MARGIN - 1, self.size.height - 1)
+        return super().render_lines(crop)
 
-    def show(self, lines: Sequence[Line], names: Sequence[str]) -> None:
-        self._lines, self._names = lines, names
-        self._draw()
+    def render_line(self, y: int) -> Strip:
+        return (
+            self._drawn[y]
+            if y < len(self._drawn)
+            else Strip.blank(self.size.width, self.rich_style)
+        )
 
-    def _draw(self) -> None:
-        colours = ink(self.app.current_theme.dark).series
-        legend = plain(self._unit)
-        self.clear()
-        for index, ((x, y), name) in enumerate(zip(self._lines, self._names, strict=True)):
-            colour = colours[index % len(colours)]
-            legend += plain(" ━ ", colour) + plain(name)
-            known = np.isfinite(x) & np.isfinite(y)
-            if known.sum() > 1:
-                self.plot(x[known], y[known], line_style=colour, hires_mode=HiResMode.BRAILLE)
-        self.border_subtitle = legend
-        if span := [value for x, _ in self._lines if len(x) for value in (x.min(), x.max())]:
-            self.set_xticks(_ticks(min(span), max(span), self.size.width // 12))
+    def _draw(self, width: int, height: int) -> list[Strip]:
+        values = np.array(list(self._lines.values()), float)
+        known = values[np.isfinite(values)]
+        if min(width, height, len(self._x), known.size) < 2:
+            return []
+        low, high = float(known.min()), float(known.max())
+        values = np.nan_to_num(values, nan=low, posinf=high, neginf=low)
+        heights = (values - low) / (high - low) if high > low else np.full_like(values, 0.5)
+        colours, base = ink(self.app.current_theme.dark), self.rich_style
+        faint, strips = base + colours.faint, []
+        bands = min(len(values), max(height // 3, 1))
+        rows, digits = height // bands, 0 if high - low > 5 else 1 if high - low > 1 else 2
+        for band, name in enumerate(list(self._lines)[:bands]):
+            style = base + Style(color=colours.series[band % len(colours.series)])
+            labels = {0: f"{high:.{digits}f}", rows - 1: f"{low:.{digits}f}"}
+            if bands > 1 and rows < 5:
+                labels = labels if band == 0 else {}
+            for row, dots in enumerate(_braille(self._x, heights[band::bands], width, rows)):
+                named = row == (rows - 1) // 2 and row not in labels
+                label = name + "+" * (len(values) > band + bands) if named else labels.get(row, "")
+                axis = "┌" if row == 0 else "└" if row == rows - 1 else "│"
+                margin = Segment(fit(label, _MARGIN, ">"), style if named else faint)
+                strips.append(Strip([margin, Segment(axis, faint), Segment(dots, style)]))
+        return [*strips, Strip([Segment(" " * (_MARGIN + 1) + _ticks(self._x, width), faint)])]
 
 
-def _ticks(low: float, high: float, most: int) -> list[float]:
-    """Round whole numbers, few enough not to run into each other."""
-    steps = (digit * 10**power for power in range(12) for digit in (1, 2, 5))
-    step = next(step for step in steps if (high - low) / step <= max(most, 2))
-    return list(range(math.ceil(low / step) * step, int(high) + 1, step))
+def _braille(x: Numbers, lines: Numbers, width: int, rows: int) -> list[str]:
+    """Lines with heights from 0 to 1, as text in which each cell has 2 by 4 dots."""
+    edges, levels = np.linspace(x[0], x[-1], 2 * width + 1), np.arange(4 * rows)[:, None]
+    dots = np.zeros((4 * rows, 2 * width), bool)
+    for line in lines:
+        y = np.rint((1 - np.interp(edges, x, line)) * (4 * rows - 1))
+        dots |= (levels >= np.minimum(y[:-1], y[1:])) & (levels <= np.maximum(y[:-1], y[1:]))
+    codes = np.einsum("rycx,yx->rc", dots.reshape(rows, 4, width, 2), _BRAILLE_BITS)
+    return ["".join(map(chr, row)) for row in np.where(codes, 0x2800 + codes, 32).tolist()]
+
+
+def _ticks(x: Numbers, width: int) -> str:
+    """Round whole numbers at their places, few enough not to run into each other."""
+    span = max(float(x[-1] - x[0]), 1)
+    steps = (digit * 10**power for power in range(18) for digit in (1, 2, 5))
+    step = next(step for step in steps if span / step <= max(width / 9, 2))
+    text = ""
+    for tick in range(math.ceil(x[0] / step) * step, int(x[-1]) + 1, step):
+        label = f"{tick:,}"
+        start = min(int((tick - x[0]) / span * width) - len(label) // 2, width - len(label))
+        if start > len(text) or not text:
+            text = text.ljust(start) + label
+    return text.ljust(width)

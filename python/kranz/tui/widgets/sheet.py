@@ -1,7 +1,7 @@
 """A grid that draws only the cells in view, so that its size does not matter."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, ClassVar
 
@@ -9,13 +9,14 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.geometry import Region, Size, clamp
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from kranz.tui.text import fit, plain
-from kranz.tui.theme import Ink, ink
+from kranz.tui.theme import ink
 
 if TYPE_CHECKING:
     import polars as pl
@@ -72,6 +73,8 @@ class Sheet(ScrollView, can_focus=True):
         self._widths: Sequence[int] = ()
         self._starts = [0]
         self._laid_out = Size(0, 0)
+        self._strips: LRUCache[tuple[int, bool, int | None, int], Strip] = LRUCache(400)
+        self._base, self.ink = Style(), ink(True)
 
     def column_widths(self, room: Size) -> Sequence[int]:
         raise NotImplementedError
@@ -92,14 +95,13 @@ class Sheet(ScrollView, can_focus=True):
         """The cursor is already in the clicked column."""
 
     @property
-    def ink(self) -> Ink:
-        return ink(self.app.current_theme.dark)
-
-    @property
     def shows_cursor(self) -> bool:
         return self.has_focus
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        if self.rich_style != self._base:
+            self._base, self.ink = self.rich_style, ink(self.app.current_theme.dark)
+            self._strips.clear()
         if self.size != self._laid_out:
             self.redraw()
             self.call_after_refresh(self._reveal_cursor)
@@ -108,6 +110,7 @@ class Sheet(ScrollView, can_focus=True):
     def redraw(self) -> None:
         """Lay the sheet out again after its contents change."""
         self._laid_out = self.size
+        self._strips.clear()
         if not self.size:
             return
         # One cell is left for a scroll bar.
@@ -163,35 +166,40 @@ class Sheet(ScrollView, can_focus=True):
             self.action_choose()
 
     def render_line(self, y: int) -> Strip:
-        base, width = self.rich_style, self.size.width
         y -= self.header_height
         row, line = divmod(y + self.scroll_offset.y, self.row_height)
         if y == 0 and not self.row_count:
-            return Strip([Segment(fit(self.empty, width), base + self.ink.faint)], width)
+            return Strip([Segment(fit(self.empty, self.size.width), self._base + self.ink.faint)])
         if not self._widths or (y >= 0 and row >= self.row_count):
-            return Strip.blank(width, base)
-        if y < 0:
-            row, base = y, base + self.get_component_rich_style("sheet--header")
-        elif row == self.row and self.shows_cursor:
-            base += self.get_component_rich_style("sheet--row")
-        labelled = y < 0 or line == (self.row_height - 1) // 2
+            return Strip.blank(self.size.width, self._base)
+        row, labelled = (y, True) if y < 0 else (row, line == (self.row_height - 1) // 2)
+        cursor = self.column if row == self.row and self.shows_cursor else None
+        key = row, labelled, cursor, self.scroll_offset.x
+        if (strip := self._strips.get(key)) is None:
+            strip = self._strips[key] = self._draw_line(*key)
+        return strip
 
-        def strip(columns: range) -> Strip:
-            return Strip(part for at in columns for part in self._draw(row, at, base, labelled))
-
-        left = self._starts[1] + self.scroll_offset.x
-        first = bisect_right(self._starts, left) - 1
-        last = min(bisect_right(self._starts, left + width), len(self._widths))
-        scrolled = strip(range(first, last)).crop(left - self._starts[first])
-        return Strip.join([strip(range(1)), scrolled]).adjust_cell_length(width, base)
-
-    def _draw(self, row: int, column: int, base: Style, labelled: bool) -> list[Segment]:
+    def _draw_line(self, row: int, labelled: bool, cursor: int | None, scroll: int) -> Strip:
         """Rows below zero are the header's lines."""
-        if row < 0:
-            text, style = ["", "", *self.heading(column).split("\n")][row], Style()
-        else:
-            text, style = self.cell(row, column)
-        if self.shows_cursor and (row, column) == (self.row, self.column):
-            style = self.get_component_rich_style("sheet--cursor")
-        text = fit(text if labelled else "", self._widths[column], self.alignment(column))
-        return [Segment(text, base + style), Segment(" " * self.gap, base)]
+        base, width = self._base, self.size.width
+        if row < 0 or cursor is not None:
+            base += self.get_component_rich_style("sheet--header" if row < 0 else "sheet--row")
+
+        def segments(columns: range) -> Iterator[Segment]:
+            for column in columns:
+                if row < 0:
+                    text, style = ["", "", *self.heading(column).split("\n")][row], self.ink.plain
+                else:
+                    text, style = self.cell(row, column)
+                if column == cursor:
+                    style = self.get_component_rich_style("sheet--cursor")
+                text = fit(text if labelled else "", self._widths[column], self.alignment(column))
+                yield Segment(text, base + style)
+                if self.gap:
+                    yield Segment(" " * self.gap, base)
+
+        left = self._starts[1] + scroll
+        first = bisect_right(self._starts, left) - 1
+        last = min(bisect_right(self._starts, scroll + width), len(self._widths))
+        scrolled = Strip(segments(range(first, last))).crop(left - self._starts[first])
+        return Strip([*segments(range(1)), *scrolled]).adjust_cell_length(width, base).simplify()
