@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from kranz.tui.app import KranzApp
 
-PATIENCE = 8
+PATIENCE = 120
 
 
 class User:

@@ -65,6 +65,7 @@ async def test_a_wrong_setting_is_named_and_unfolded():
         await user.press("ctrl+r")
         await user.sees("Check the form", "Chains must be at least 2, not 1.")
         await user.press("enter")
+        await user.sees("Chains 1")
         await user.paste("many")
         await user.sees("Chains must be a whole number, not 'many'.")
         assert not user.app.jobs

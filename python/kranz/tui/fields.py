@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -94,11 +95,14 @@ class Field(Vertical):
         if not text:
             return () if setting.many else setting.default
         if text == self._held[0]:
-            return setting.check(self._held[1])
-        parts = next(csv.reader([text], skipinitialspace=True)) if setting.many else [text]
-        values = [self._parse(part.strip()) for part in parts if part.strip()]
+            value = self._held[1]
+        elif setting.many and not (setting.kind is Path and os.path.exists(typed_path(text))):  # noqa: PTH110
+            parts = next(csv.reader([text], skipinitialspace=True))
+            value = [self._parse(part.strip()) for part in parts if part.strip()]
+        else:
+            value = self._parse(text)
         try:
-            return setting.check(values if setting.many else values[0])
+            return setting.check(value)
         except InputError as error:
             raise InputError(str(error).replace(setting.flag, self.label, 1)) from None
 

@@ -86,5 +86,5 @@ def _run_line(run: SavedRun) -> Content:
     day = str(run.manifest.get("started", ""))[:10]
     state = "" if run.status == "done" else f"({run.status}) "
     return _line(
-        run.command, f"{day}  {state}{tail(short_path(run.path), 48 - len(state))}"
+        run.command, f"{day}  {state}{tail(short_path(run.path), 46 - len(state))}"
     ) + plain(f"  {run.manifest['title']}", "dim")

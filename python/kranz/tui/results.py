@@ -102,16 +102,16 @@ class Results(View):
 
     def on_deck_turned(self, event: Deck.Turned) -> None:
         if isinstance(event.card, LatePage) and not event.card.children:
-            self._fill(event.card, descend=event.entering)
+            self._fill(event.card)
 
     @errand
-    async def _fill(self, card: LatePage, *, descend: bool) -> None:
+    async def _fill(self, card: LatePage) -> None:
         names = [name for name in card.page.tables if name in self._entries]
         tables = await aside(lambda: {name: self.table(name) for name in names})
         empty = tables[names[0]].frame.is_empty()
         if not card.children:
             await card.mount((stacked if empty else card.page.build)(tables))
-        if descend and card.has_class("current"):
+        if self.deck.entering and card.has_class("current"):
             self.deck.action_descend()
 
     def on_sheet_chosen(self, event: Sheet.Chosen) -> None:

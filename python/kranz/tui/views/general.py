@@ -22,10 +22,11 @@ class Summary(Vertical):
     def __init__(self, run: SavedRun, offers: Sequence[Binding]) -> None:
         super().__init__(id="overview")
         self._manifest, self._offers = run.manifest, offers
+        self._page = VerticalScroll(id="findings")
 
     def compose(self) -> ComposeResult:
         manifest = self._manifest
-        with VerticalScroll(id="findings") as page:
+        with self._page as page:
             page.border_title = plain(manifest["title"])
             if manifest["stamp"]:
                 yield Static(plain(manifest["stamp"]), classes="stamp")
@@ -46,7 +47,7 @@ class Summary(Vertical):
         yield offers
 
     def on_mount(self) -> None:
-        page = self.query_one("#findings")
+        page = self._page
         for change in ("virtual_size", "scroll_y"):
             self.watch(page, change, lambda: self.call_after_refresh(self._point_down, page))
 

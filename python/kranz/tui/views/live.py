@@ -70,10 +70,10 @@ class Chains(LiveView):
 
 
 _CHAINS_HELP = f"""
-    **Live chains.** Several chains explore the same question from different starts. Once their
-    traces are level bands of noise at one height, they agree. **R-hat** measures that: 1 is perfect.
-    **ESS** is how many independent draws they are worth. The run ends by itself when all three
-    targets are met for every trait.
+    **Live chains.** Several chains explore the same question from different starts. They agree
+    once their traces are level bands of noise at one height. **R-hat** measures that: 1 is
+    perfect. **ESS** is how many independent draws they are worth. The run ends by itself when
+    every trait meets all three targets.
     {OrderMap.HELP}"""
 
 

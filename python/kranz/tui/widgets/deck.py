@@ -12,6 +12,23 @@ from textual.widget import Widget
 from textual.widgets import Tab, Tabs
 
 
+class _Tabs(Tabs):
+    """Arrows stay on the tabs; a click goes on into the card."""
+
+    by_key = False
+
+    def on_mouse_down(self) -> None:
+        self.by_key = False
+
+    def action_next_tab(self) -> None:
+        self.by_key = True
+        super().action_next_tab()
+
+    def action_previous_tab(self) -> None:
+        self.by_key = True
+        super().action_previous_tab()
+
+
 class Deck(Vertical):
     """One card shows at a time. With the class `spread`, a wide terminal shows them all."""
 
@@ -23,16 +40,16 @@ class Deck(Vertical):
     ]
 
     class Turned(Message):
-        """`entering` says that the card should have the focus."""
-
-        def __init__(self, card: Widget, entering: bool) -> None:
+        def __init__(self, card: Widget) -> None:
             super().__init__()
-            self.card, self.entering = card, entering
+            self.card = card
 
     def __init__(self, cards: Mapping[str, Widget], *, classes: str = "") -> None:
         super().__init__(classes=classes)
         self.titles, self.cards, self.current = list(cards), list(cards.values()), 0
-        self.tabs = Tabs(*(Tab(title, id=f"tab-{at}") for at, title in enumerate(cards)))
+        self.entering = False
+        """Whether the current card should have the focus, once it has something to focus."""
+        self.tabs = _Tabs(*(Tab(title, id=f"tab-{at}") for at, title in enumerate(cards)))
         for card in self.cards:
             card.add_class("card")
         self.cards[0].add_class("current")
@@ -57,7 +74,8 @@ class Deck(Vertical):
         self.current, self.tabs.active = index, f"tab-{index}"
         for at, card in enumerate(self.cards):
             card.set_class(at == index, "current")
-        self.post_message(self.Turned(self.cards[index], entering))
+        self.post_message(self.Turned(self.cards[index]))
+        self.entering = entering
         if entering:
             self.action_descend()
 
@@ -71,15 +89,8 @@ class Deck(Vertical):
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
         event.stop()
         if (index := int(self.tabs.active.removeprefix("tab-"))) != self.current:
-            self.show(index, entering=not self.tabs.has_focus)
-
-    def on_click(self, event: events.Click) -> None:
-        if isinstance(event.widget, Tab):
-            event.stop()
-            # The tabs take the focus first.
-            self.call_after_refresh(
-                self.action_jump, int(str(event.widget.id).removeprefix("tab-"))
-            )
+            # A clicked tab takes the focus a moment later.
+            self.call_after_refresh(self.show, index, entering=not self.tabs.by_key)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         for index, card in enumerate(self.cards):
