@@ -52,7 +52,7 @@ async def test_traits_and_groups_are_chosen_from_the_data():
         await user.click_on("Done")
         await user.sees("one (x) + - x")
         fields["compare"].editor.focus()
-        await user.press("ctrl+o", "enter", "ctrl+b")
+        await user.press("ctrl+o", "enter", "ctrl+l")
         await user.click_on("Copy")
         expected = "kranz landscape t.csv --drop-traits 'PEPC, leaf' --compare group --batch"
         assert user.app.clipboard.replace(f"{Path.cwd()}/", "") == expected

@@ -57,7 +57,7 @@ async def test_an_unconverged_run_says_so_and_runs_longer_in_its_folder():
     async with using(lambda app: app.set_up(COMMANDS["landscape"], values)) as user:
         await user.sees("16 species")
         await user.press("enter")
-        await user.sees("UNCONVERGED", "Run the chains for longer")
+        await user.sees("UNCONVERGED", "Resume, or run for longer")
         await user.press("l")
         await user.until(lambda: len(user.app.made) == 2)
         short, longer = user.app.made

@@ -1,5 +1,7 @@
 """The app, and the ways from one screen to the next."""
 
+import asyncio
+import signal
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -57,6 +59,7 @@ class KranzApp(App[None]):
         self.jobs: list[Job] = []
         self.made: list[SavedRun] = []
         self.fault: Exception | None = None
+        self._abandoning = False
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -71,12 +74,14 @@ class KranzApp(App[None]):
         return Home()
 
     def on_mount(self) -> None:
+        if sys.platform != "win32" and not self.is_headless:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
         if self._first:
             self._first(self)
 
     def on_unmount(self) -> None:
         for job in self.jobs:
-            job.close(keep=self.fault is not None)
+            job.close(keep=not self._abandoning)
 
     # From screen to screen
 
@@ -123,12 +128,12 @@ class KranzApp(App[None]):
         task = partial(analyse, command, options, saving)
         self.push_screen(Running(f"{command.name}: {command.summary}", task, show, longer))
 
-    def run_longer(self, run: SavedRun, saving: RunSettings | None = None) -> None:
+    def run_longer(self, run: SavedRun, *, finer: bool, saving: RunSettings | None = None) -> None:
         """An unfinished run goes on in its own folder. A finished one is kept as it is."""
         command, options = options_of(run)
         finished = run.status == "done"
         saving = replace(saving or self.saving, out=None if finished else run.path, overwrite=False)
-        self.start(command, with_more_time(options, converged=finished), saving)
+        self.start(command, with_more_time(options, finer=finer), saving)
 
     async def conclude(self, outcome: Outcome, then: Callable[[Any], object]) -> None:
         """Leave the screen of a job that has ended."""
@@ -138,10 +143,10 @@ class KranzApp(App[None]):
             memory.remember_run(outcome.value.path)
         if outcome.value is not None:
             self.attempt(then, outcome.value)
-        elif then == self._leave:
-            self.exit()
         elif outcome.problem:
             self.push_screen(Problem(outcome.problem))
+        elif then == self._leave:
+            self.exit()
         else:
             self.notify("Stopped before there was anything to keep.")
 
@@ -149,6 +154,9 @@ class KranzApp(App[None]):
     async def open_run(self, path: Path) -> None:
         results, run = await imported("kranz.tui.results"), await aside(open_run, path)
         memory.remember_run(run.path)
+        shown = self.screen
+        if isinstance(shown, results.Results) and shown.run.path.resolve() == run.path.resolve():
+            await self.pop_screen()  # It shows what a longer run has replaced.
         await self.push_screen(results.Results(run))
 
     def show_command(self, line: str) -> None:
@@ -203,6 +211,7 @@ class KranzApp(App[None]):
             if choice == "keep":
                 running.finish_with(self._leave)
             elif choice:
+                self._abandoning = True
                 self.exit()
 
         if not isinstance(self.screen, Quit):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual.actions import parse
 from textual.app import SystemCommand
@@ -50,11 +50,15 @@ class Results(View):
         Binding("e", "export", "Export", tooltip="Export a table, a figure or the whole run"),
         Binding("c", "command", "Batch", tooltip="Show the --batch command for this run"),
         Binding("b", "browse", "Browser", show=False, tooltip="Open report.html in a browser"),
-        Binding("l", "longer", "Run longer", show=False, tooltip="Run the chains for longer"),
+        Binding("l", "longer", "Run longer", show=False, tooltip="Resume, or run for longer"),
         Binding("r", "revise", "Revise", show=False, tooltip="Change settings and run again"),
         *(
             Binding(
-                step.key, f"step('{command}', {at})", step.label, show=not at, tooltip=step.summary
+                step.key,
+                f"step('{command}', {at})",
+                step.label,
+                show=step.command != "classify",
+                tooltip=step.summary,
             )
             for command, steps in STEPS.items()
             for at, step in enumerate(steps)
@@ -121,7 +125,8 @@ class Results(View):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "step":
-            return parameters[0] == self.run.command
+            command, index = cast(tuple[str, int], parameters)
+            return command == self.run.command and STEPS[command][index].follows(self.run)
         if action == "longer":
             return self.run.status == "interrupted" or has_budget(
                 COMMANDS[self.run.command].options
@@ -134,7 +139,7 @@ class Results(View):
 
     def action_step(self, command: str, index: int) -> None:
         step = STEPS[command][index]
-        values, target = step.inputs(self.run.path), COMMANDS[step.command]
+        values, target = step.values(self.run), COMMANDS[step.command]
         card = self.deck.cards[self.deck.current]
         for page in card.query(genes.RankingPage):
             if page.key == "gene" and (row := page.ranking.current):
@@ -150,7 +155,7 @@ class Results(View):
         self.app.set_up(command, vars(options), self.app.saving_elsewhere)
 
     def action_longer(self) -> None:
-        self.app.run_longer(self.run)
+        self.app.run_longer(self.run, finer=self.run.status == "done")
 
     def action_command(self) -> None:
         command, options = options_of(self.run)

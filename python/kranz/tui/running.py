@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.binding import Binding, BindingType
@@ -14,7 +15,7 @@ from textual.widgets import Static
 from kranz.runtime import Progress
 from kranz.tui.background import errand, imported
 from kranz.tui.base import View
-from kranz.tui.dialogs import Ask
+from kranz.tui.dialogs import Ask, Menu
 from kranz.tui.job import Job
 from kranz.tui.text import duration, plain
 from kranz.tui.worker import Outcome, Task
@@ -31,8 +32,8 @@ _BAR = 20
 class Running(View):
     HELP = """
     **A run in progress.** Space pauses it and frees the processor. `x` stops it and keeps what
-    there is, marked as unfinished; you can take it up again later. `l` doubles the time that the
-    chains may take.
+    there is, marked as unfinished; you can take it up again later. `l` lets the chains run
+    longer, from where they are.
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space,p", "pause", "Pause", tooltip="Pause the run"),
@@ -51,7 +52,7 @@ class Running(View):
         heading: str,
         task: Task,
         then: Callable[[Any], object],
-        longer: Callable[[Any], object] | None = None,
+        longer: Callable[..., object] | None = None,
     ) -> None:
         """The task's value goes to `then`, or to `longer` if the user asked for more time."""
         super().__init__(heading)
@@ -103,7 +104,12 @@ class Running(View):
         self.refresh_bindings()
 
     def action_longer(self) -> None:
-        self.finish_with(self._longer or self._then)
+        def go_on(choice: int | None) -> None:
+            if choice is not None and self._longer:
+                self.finish_with(partial(self._longer, finer=bool(choice)))
+
+        ways = ("Allow twice the time and draws", "Also aim for twice the effective sample size")
+        self.app.push_screen(Menu("Run longer", ways), go_on)
 
     def finish_with(self, then: Callable[[Any], object]) -> None:
         """Stop and keep, and hand the value to `then`."""

@@ -37,7 +37,7 @@ class Setup(View):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+r", "start", "Start", tooltip="Start the run"),
         Binding("ctrl+t", "turn", "Data/Settings"),
-        Binding("ctrl+b", "command", "Batch", tooltip="Show the --batch command for this form"),
+        Binding("ctrl+l", "command", "Batch", tooltip="Show the --batch command for this form"),
         Binding("down", "app.focus_next", show=False),
         Binding("up", "app.focus_previous", show=False),
     ]

@@ -23,6 +23,7 @@ class Summary(Vertical):
         super().__init__(id="overview")
         self._manifest, self._offers = run.manifest, offers
         self._page = VerticalScroll(id="findings")
+        self._cautions = Static("How far to trust this", classes="section")
 
     def compose(self) -> ComposeResult:
         manifest = self._manifest
@@ -32,7 +33,7 @@ class Summary(Vertical):
                 yield Static(plain(manifest["stamp"]), classes="stamp")
             yield from _bullets("•", manifest["findings"])
             if manifest["cautions"]:
-                yield Static("How far to trust this", classes="section")
+                yield self._cautions
                 yield from _bullets("!", manifest["cautions"])
             if manifest["methods"]:
                 yield Static("Methods", classes="section")
@@ -47,13 +48,18 @@ class Summary(Vertical):
         yield offers
 
     def on_mount(self) -> None:
-        page = self._page
         for change in ("virtual_size", "scroll_y"):
-            self.watch(page, change, lambda: self.call_after_refresh(self._point_down, page))
+            self.watch(self._page, change, self._point_down)
 
-    def _point_down(self, page: Widget) -> None:
+    def _point_down(self) -> None:
+        self.call_after_refresh(self._label_edge, self._page)
+
+    def _label_edge(self, page: Widget) -> None:
         """The cautions must not go unseen below the edge."""
-        more = "how far to trust this" if self._manifest["cautions"] else "more"
+        unseen = (
+            self._cautions.is_attached and self._cautions.virtual_region.y >= page.size.height - 1
+        )
+        more = "how far to trust this" if unseen else "more"
         page.border_subtitle = f"↓ {more}" if page.max_scroll_y and not page.scroll_y else ""
 
     def _press(self, action: str) -> None:

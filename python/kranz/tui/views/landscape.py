@@ -90,13 +90,13 @@ class Routes(Sheet):
 
 class Influences(Matrix):
     HELP = """
-    **Influences.** How having the row's trait changes the log-weight of acquiring the column's
-    trait next: + (orange) promotes and - (blue) inhibits. Columns are numbered as the rows are.
+    **Influences.** How the row's trait, once changed, alters the log-weight of the column's
+    changing next: + (orange) promotes and - (blue) inhibits. Columns are numbered as the rows are.
     `*` marks an influence whose interval excludes zero; the others may well be chance.
     """
 
     def __init__(self, table: Table, traits: list[str]) -> None:
-        super().__init__(table.title, "Has \\ acquires next", name=table.name)
+        super().__init__(table.title, "Earlier \\ next", name=table.name)
         self.frame, self._traits = table.frame, traits
         self._mean, self._lower, self._upper = (
             spread(table.frame, value, source=traits, target=traits)

@@ -11,8 +11,8 @@ from kranz.tui.widgets.sheet import Cell
 
 class OrderMap(Matrix):
     HELP = """
-    **The order.** Each cell is the chance, in percent, that a trait is acquired at a step. The
-    earliest traits are at the top. A short bright streak means that the trait's place is well
+    **The order.** Each cell is the chance, in percent, that a trait is gained (or lost) at a
+    step. The earliest are at the top. A short bright streak means that the trait's place is well
     known; a long faint one, that it is uncertain or differs between lineages.
     """
     empty = "Waiting for the first draws."

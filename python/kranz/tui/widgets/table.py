@@ -128,7 +128,7 @@ class TableSheet(Sheet):
                 for column, width in enumerate(self._natural)
             ]
             if sum(widths) + self.gap * len(widths) <= room.width:
-                break
+                return widths
         return [min(width, max(room.width * 2 // 5, 8)) for width in widths]
 
     def heading(self, column: int) -> str:
