@@ -58,8 +58,7 @@ def reading(folder):
             csv.writer(file).writerows([f"s{at}", *row] for at, row in enumerate(cells.tolist()))
         ours = seconds(lambda path=path: read_traits(path))
         theirs = seconds(lambda path=path: pd.read_csv(path, dtype=str))
-        program = f"from kranz.commands.catalog import COMMANDS
-from kranz.readers.traits import read_traits; read_traits({str(path)!r})"
+        program = f"from kranz.readers.traits import read_traits; read_traits({str(path)!r})"
         memory = process(sys.executable, "-c", program)[1]
         baseline = f"pandas, as text and unchecked: {theirs:.2f} s"
         yield (
@@ -100,8 +99,15 @@ def smallest_runs(folder):
         for name in COMMANDS:
             whole, memory = process(*KRANZ, "replay", name, "--out", folder / f"tiny-{name}")
             manifest = open_run(folder / f"tiny-{name}").manifest
-            saving = f"{manifest['timings']['saving']:.1f} s saving {len(manifest['figures'])} figures"
-            yield f"`kranz {name}` on a tiny input", "", f"{whole:.1f} s ({saving}), {memory:.0f} MB", ""
+            saving = (
+                f"{manifest['timings']['saving']:.1f} s saving {len(manifest['figures'])} figures"
+            )
+            yield (
+                f"`kranz {name}` on a tiny input",
+                "",
+                f"{whole:.1f} s ({saving}), {memory:.0f} MB",
+                "",
+            )
 
 
 def save_plainly(plots, folder):
