@@ -3,8 +3,11 @@ import gc
 import inspect
 
 import pytest
+from pytest_textual_snapshot import SVGImageExtension
 
 from tui import invented
+
+SVGImageExtension.file_extension = "svg"  # The plugin sets a name that syrupy no longer reads.
 
 
 def pytest_pyfunc_call(pyfuncitem):

@@ -145,7 +145,7 @@ class PredictionMap(Matrix):
         chance = self._chances[row, column]
         if math.isnan(chance):
             return "·", self.ink.faint
-        return percent(chance) or "0", self.ink.signed(1 - 2 * chance)
+        return percent(chance) or " 0", self.ink.signed(1 - 2 * chance)
 
     def explain(self, row: int, column: int) -> str:
         chance = self._chances[row, column]

@@ -46,10 +46,10 @@ class Matrix(Sheet):
         """Names on up to three lines where they can be read, and otherwise numbers."""
         width, labels = self.cell_width - 1, self.column_labels
         if all(cell_len(label) <= width or label.isdigit() for label in labels):
-            return labels
+            return [label.rjust(2) for label in labels]
         wrapped = ["\n".join(textwrap.wrap(label, width)[:3]) for label in labels]
         readable = width > 3 and len(set(wrapped)) == len(labels)
-        return wrapped if readable else [str(at + 1) for at in range(len(labels))]
+        return wrapped if readable else [f"{at + 1:>2}" for at in range(len(labels))]
 
     def heading(self, column: int) -> str:
         return self._headings[column - 1] if column else self.corner
@@ -65,4 +65,4 @@ class Matrix(Sheet):
 
 def percent(probability: float) -> str:
     """Two digits at most, so that neighbouring cells stay apart."""
-    return str(min(round(100 * probability), 99)) if probability >= 0.005 else ""
+    return f"{min(round(100 * probability), 99):>2}" if probability >= 0.005 else ""
