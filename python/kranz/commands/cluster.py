@@ -133,4 +133,5 @@ def connect(address: str, report: Callable[[Progress], None], stop: Stop) -> Ite
         finally:
             closing.set()
             if client.status == "running":
+                watcher.join(1)
                 cluster.stop_workers()
