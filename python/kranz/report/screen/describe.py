@@ -43,7 +43,7 @@ _TABLES = {
         "Misclassification by group",
         "By class, by lineage and by each other column of the label table.",
     ),
-    "residues": ("Residues", "Each species' residue at the best genes' sites."),
+    "residues": ("Residues", "Each species' residue at the chosen sites."),
     "curves": ("Elimination curves", "The paper's accuracy in each round of elimination."),
     "coefficients": ("Coefficients", "The size of each column's standardised coefficient in v1."),
     "comparisons": (
@@ -52,11 +52,16 @@ _TABLES = {
         "be independent; corrected_p_value allows for their overlap.",
     ),
     "correlations": ("Correlations", "Accuracy against the genes' distance, length and variation."),
-    "complex_sites": ("Sites of complexes", "As for genes."),
-    "complex_residues": ("Residues of complexes", "As for genes."),
-    "complex_scores": ("Scores of complexes", "As for genes."),
-    "complex_curves": ("Elimination curves of complexes", "As for genes."),
-    "complex_comparisons": ("Comparisons between complexes", "As for genes."),
+}
+_TABLES |= {
+    f"complex_{name}": (title, _TABLES[name][1])
+    for name, title in {
+        "sites": "Sites of complexes",
+        "residues": "Residues of complexes",
+        "scores": "Scores of complexes",
+        "curves": "Elimination curves of complexes",
+        "comparisons": "Comparisons between complexes",
+    }.items()
 }
 _EVEN_IF_EMPTY = ("genes", "sites", "complexes", "residues", "curves")
 
