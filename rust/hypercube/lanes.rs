@@ -2,6 +2,8 @@
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdFloatElement, f32x8, f64x8};
 
+use super::MAX_TRAITS;
+
 pub const LANES: usize = 8;
 
 /// A precision. Kernels run in `f32` while their numbers provably fit, else in `f64`.
@@ -115,13 +117,64 @@ pub fn lane_mut<T>(vectors: &mut [Lanes<T>], index: usize) -> &mut T {
     &mut vectors[index / LANES].0[index % LANES]
 }
 
+/// A row with a number for each trait, to keep in registers. Only its start is used.
+#[inline(always)]
+pub fn row_of<S: Simd, T: Real>(
+    simd: S,
+    vectors: &[Lanes<T>],
+) -> [T::Vector<S>; MAX_TRAITS / LANES] {
+    let mut row = [splat(simd, T::default()); MAX_TRAITS / LANES];
+    for group in 0..vectors.len() {
+        row[group] = vectors[group].get(simd);
+    }
+    row
+}
+
+#[inline(always)]
+pub fn total<S: Simd, T: Real>(row: &[T::Vector<S>]) -> T {
+    let mut sum = row[0];
+    for &vector in &row[1..] {
+        sum += vector;
+    }
+    sum.reduce_sum()
+}
+
+#[inline(always)]
+pub fn scale<S: Simd, T: Real>(simd: S, row: &mut [T::Vector<S>], factors: &[Lanes<T>]) {
+    for group in 0..row.len() {
+        row[group] *= factors[group].get(simd);
+    }
+}
+
 /// Make `buffer` hold `len` zero vectors.
 pub fn zeroed<T: Real>(buffer: &mut Vec<Lanes<T>>, len: usize) {
     buffer.clear();
     buffer.resize(len, Lanes::default());
 }
 
-/// Evaluate `$body` with `$simd` bound to the best instruction set of this CPU.
+/// Evaluate `$body` with `$simd` bound to the vector instructions of this CPU. On x86-64 only AVX2
+/// and the baseline are compiled: eight lanes gain little from the levels between and above.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorised {
+    ($simd:ident => $body:expr) => {{
+        let level = fearless_simd::Level::new();
+        match (level.as_avx2(), level.as_sse2()) {
+            (Some($simd), _) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            (_, Some($simd)) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            _ => unreachable!("x86-64 has SSE2"),
+        }
+    }};
+}
+
+#[cfg(not(target_arch = "x86_64"))]
 macro_rules! vectorised {
     ($simd:ident => $body:expr) => {
         fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)

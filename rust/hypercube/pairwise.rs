@@ -126,15 +126,17 @@ impl<T: Real> Rates<T> {
         }
     }
 
+    /// The factors of one trait. The caller passes the width, which it may know at compile time.
     #[inline(always)]
-    pub fn factors(&self, gained: usize) -> &[Lanes<T>] {
-        &self.factors[gained * self.width..][..self.width]
+    pub fn row(&self, gained: usize, width: usize) -> &[Lanes<T>] {
+        &self.factors[gained * width..][..width]
     }
 
     /// Update `rates` for one more trait.
     #[inline(always)]
     pub fn gain<S: Simd>(&self, simd: S, rates: &mut [Lanes<T>], gained: usize) {
-        for (rate, factor) in rates.iter_mut().zip(self.factors(gained)) {
+        let factors = self.row(gained, rates.len());
+        for (rate, factor) in rates.iter_mut().zip(factors) {
             rate.set(rate.get(simd) * factor.get(simd));
         }
     }

@@ -11,7 +11,7 @@ from kranz.errors import InputError
 from kranz.landscape.live import Targets
 from kranz.landscape.observations import Observations
 from kranz.landscape.settings import FitSettings, Model
-from kranz.readers.data import ABSENT, PRESENT
+from kranz.readers.data import ABSENT, PRESENT, UNKNOWN
 
 Sampler = Literal["paths", "exact", "edges", "paper"]
 
@@ -43,6 +43,8 @@ class Plan:
     trajectories: int
     seed: int
     chains: int
+    sweeps: int
+    """Updates of the latent paths in each iteration."""
     thinning: int
     """Iterations for each draw."""
     warm_up: int
@@ -77,9 +79,9 @@ def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
     if sampler == "edges" or traits > hypercube.EXACT_LIMIT:
         walkers = _walkers(data)
     iteration = _iteration_cost(data, sampler)
-    summary = 20 * walkers * traits if walkers else 2 * 2**traits + 5_000
-    thinning = {"exact": 1, "edges": 8}.get(sampler, 4)
-    thinning = max(thinning, min(64, round(2 * summary / iteration)))
+    summary = (15 + traits / 3) * walkers * traits if walkers else 2 * 2**traits + 5_000
+    # Summaries take about an eighth of the time.
+    thinning = int(np.clip(8 * summary / iteration, 1 if sampler == "exact" else 2, 24))
     network_size = rows * traits if sampler == "edges" else traits**2
     plan = Plan(
         model=model,
@@ -95,8 +97,9 @@ def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
         trajectories=settings.paper_trajectories,
         seed=settings.seed,
         chains=settings.chains,
+        sweeps=_sweeps(data),
         thinning=thinning,
-        warm_up=300 if sampler == "exact" else 150,
+        warm_up=300 if sampler == "exact" else max(50, 600 // thinning),
         epoch=int(np.clip(_EPOCH_NANOSECONDS / (thinning * iteration + summary), 2, 75)),
         keep_every=math.ceil(1000 * settings.chains * network_size / _KEPT_NUMBERS),
         walkers=walkers,
@@ -156,28 +159,40 @@ def _sampler(data: Observations, settings: FitSettings, model: Model) -> Sampler
 
 def _iteration_cost(data: Observations, sampler: Sampler) -> float:
     """In rough nanoseconds. It is a formula, not a timing, so that a seed fixes the result."""
+    traits, unknown = len(data.traits), (data.cells == UNKNOWN).sum(axis=1)
+    if sampler == "exact":
+        sums = np.minimum(2.0 ** np.minimum(unknown, traits) / 8 + 10, 2**traits).sum()
+        return 20 * (8 * 2**traits + min(sums, 3**traits) + traits**4 / 4 + 3000)
+    if sampler == "edges":
+        return float(100 * (data.cells != ABSENT).sum() + 500 * len(unknown) + 10_000)
+    sweep, move = _path_costs(data)
+    return _sweeps(data) * sweep + move
+
+
+def _path_costs(data: Observations) -> tuple[float, float]:
+    """Of one sweep over the paths, and of one move of the weights."""
     traits = len(data.traits)
     vectors = math.ceil(traits / 8)
-    start = (
-        data.ancestors == PRESENT if data.ancestors is not None else np.zeros_like(data.cells, bool)
-    )
+    start = np.zeros_like(data.cells, bool) if data.ancestors is None else data.ancestors == PRESENT
     possible = ((data.cells != ABSENT) & ~start).sum(axis=1)
     steps = (possible + ((data.cells == PRESENT) & ~start).sum(axis=1)) / 2
-    if sampler == "exact":
-        sums = np.minimum(2.0 ** (2 * (possible - steps)) / 8 + 10, 2**traits).sum()
-        return 20 * (5 * 2**traits + min(sums, 3**traits) + traits**4 / 4 + 3000)
-    if sampler == "edges":
-        return float(100 * possible.sum() + 500 * len(steps) + 10_000)
     if data.kind == "tree":
         steps, possible = steps / 4, 2 * possible
-    sweep = (possible * (30 + steps * (3 + vectors))).sum()
-    gradient = (steps.sum() * 2 + start.sum() / 2) * (2 + vectors) + traits**2 * (4 + vectors)
-    return float(sweep + 10 * gradient + 10_000)
+    sweep = (possible * (40 + steps * (6 + vectors))).sum()
+    gradient = (2 * steps.sum() + start.sum() / 4) * (2 + vectors) + 20 * len(steps)
+    return float(sweep), float(12 * (gradient + traits**2 * (1 + vectors / 2)) + 10_000)
+
+
+def _sweeps(data: Observations) -> int:
+    """About as much time on the paths as on the weights. A second mirroring would undo the first,
+    so the number is odd."""
+    sweep, move = _path_costs(data)
+    return 1 + 2 * min(3, int(move / max(sweep, 1) / 2))
 
 
 def _walkers(data: Observations) -> int:
     """Enough that their noise is a small part of the posterior's, which shrinks with the rows."""
-    return int(np.clip(4 * len(data.species), 512, 20_000))
+    return int(np.clip(2 * len(data.species), 512, 20_000))
 
 
 def _paper_schedule(

@@ -18,6 +18,7 @@ struct Plan {
     stage_sd: f64,
     sigma: f32,
     trajectories: u32,
+    sweeps: usize,
     warm_up: usize,
     thinning: usize,
     seed: u64,
@@ -29,7 +30,7 @@ impl Plan {
             [self.base_sd, self.interaction_sd, self.concentration]
                 .map(|(median, spread)| Scale { median, spread });
         Ok(match self.sampler.as_str() {
-            "paths" => Method::Paths { base, interaction },
+            "paths" => Method::Paths { base, interaction, sweeps: self.sweeps },
             "exact" => Method::Exact { base, interaction },
             "edges" => Method::Edges { concentration },
             "paper" => Method::Paper { sigma: self.sigma, trajectories: self.trajectories },

@@ -5,6 +5,7 @@
 mod careful;
 mod pass;
 mod rows;
+mod tables;
 mod visits;
 
 pub use rows::{Conditionals, Rows};

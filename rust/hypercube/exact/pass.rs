@@ -1,18 +1,13 @@
 //! The vectorised forward and backward passes.
-//!
-//! A state's index is three lane bits, up to five bits that pick a vector within a block, and
-//! the bits of the block. A rate is a block's factor times a factor from a table that all blocks
-//! share, and it is zero for a trait already gained.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat};
 
 use super::Gradient;
-use super::visits::{BLOCK, LANE_BITS, Layout, Visits, stage_lanes};
+use super::tables::Tables;
+use super::visits::{BLOCK, LANE_BITS, Visits, stage_lanes};
 use crate::hypercube::bits;
-use crate::hypercube::lanes::{LANES, Lanes, Real, across, splat};
+use crate::hypercube::lanes::{Lanes, Real, across, splat};
 use crate::hypercube::pairwise::Weights;
-
-type Block<T> = [Lanes<T>; BLOCK];
 
 #[derive(Default)]
 pub struct Pass<T> {
@@ -22,105 +17,6 @@ pub struct Pass<T> {
     /// Each visit over its state's total rate, so that an edge's flow is this times its rate.
     shares: Vec<Lanes<T>>,
     tables: Tables<T>,
-}
-
-#[derive(Default)]
-struct Tables<T> {
-    /// By trait.
-    within: Vec<Block<T>>,
-    /// By block, then trait.
-    between: Vec<T>,
-}
-
-impl<T: Real> Tables<T> {
-    #[inline(always)]
-    fn load<S: Simd>(&mut self, simd: S, layout: &Layout, weights: &Weights, order: &[usize]) {
-        let (one, padded) = (T::of(1.0), layout.bits);
-        // Traits beyond the real ones pad the lanes, and have no rate.
-        let mut factors = vec![one; padded * padded];
-        for (source, target) in (0..order.len()).flat_map(|j| (0..order.len()).map(move |i| (j, i)))
-        {
-            factors[source * padded + target] = T::exp_of(weights.at(order[source], order[target]));
-        }
-        self.between.resize(layout.blocks * padded, one);
-        for target in 0..padded {
-            let own = std::mem::take(&mut factors[target * padded + target]);
-            self.between[target] = if target < order.len() { own } else { T::default() };
-        }
-        for block in 1..layout.blocks {
-            let source = layout.block_bit + block.trailing_zeros() as usize;
-            let (done, rest) = self.between.split_at_mut(block * padded);
-            let before = &done[(block & (block - 1)) * padded..][..padded];
-            for ((rate, &old), &factor) in
-                rest.iter_mut().zip(before).zip(&factors[source * padded..])
-            {
-                *rate = old * factor;
-            }
-        }
-        self.within.resize(padded, [Lanes::default(); BLOCK]);
-        for (target, table) in self.within.iter_mut().enumerate() {
-            for lane in 0..LANES {
-                table[0].0[lane] =
-                    bits(lane).map(|source| factors[source * padded + target]).product();
-            }
-            for vector in 1..layout.vectors {
-                let factor =
-                    factors[(LANE_BITS + vector.trailing_zeros() as usize) * padded + target];
-                let before = table[vector & (vector - 1)].get(simd);
-                table[vector].set(before * factor);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn of_block(&self, layout: &Layout, block: usize) -> &[T] {
-        &self.between[block * layout.bits..][..layout.bits]
-    }
-
-    /// One over the total rate at each state of a block.
-    #[inline(always)]
-    fn inverse_totals<S: Simd>(&self, simd: S, layout: &Layout, block: usize, out: &mut Block<T>) {
-        const AT_ONCE: usize = 8;
-        let factors = self.of_block(layout, block);
-        // Keeps the last state, which has no rates, finite.
-        let tiny = splat(simd, T::exp_of(-0.8 * T::LOG_RANGE));
-        let open = !(block << layout.block_bit) & ((1 << layout.bits) - 1);
-        for (group, out) in out.as_chunks_mut::<AT_ONCE>().0.iter_mut().enumerate() {
-            if group * AT_ONCE >= layout.vectors {
-                break;
-            }
-            let mut totals = [tiny; AT_ONCE];
-            for target in bits(open & !((group * AT_ONCE) << LANE_BITS)) {
-                let (factor, table) = (splat(simd, factors[target]), &self.within[target]);
-                for (offset, total) in totals.iter_mut().enumerate() {
-                    *total = table[group * AT_ONCE + offset].get(simd).mul_add(factor, *total);
-                }
-            }
-            for (out, total) in out.iter_mut().zip(totals) {
-                out.set(total.recip());
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn rate<S: Simd>(&self, simd: S, factors: &[T], target: usize, vector: usize) -> T::Vector<S> {
-        self.within[target][vector % BLOCK].get(simd) * factors[target]
-    }
-
-    /// Add to `sums` the rates of `target` in `block`, times `values`.
-    #[inline(always)]
-    fn add_edges<S: Simd>(
-        &self,
-        simd: S,
-        factor: T,
-        target: usize,
-        values: &[Lanes<T>],
-        sums: &mut Block<T>,
-    ) {
-        for ((sum, rate), value) in sums.iter_mut().zip(&self.within[target]).zip(values) {
-            sum.set((rate.get(simd) * factor).mul_add(value.get(simd), sum.get(simd)));
-        }
-    }
 }
 
 /// `start` plus each lane's three neighbours in `values`, weighted by `links`.

@@ -8,7 +8,7 @@ use rand::RngExt;
 use super::visits::{LANE_BITS, Visits};
 use crate::hypercube::forest::Pattern;
 use crate::hypercube::lanes::{LANES, Lanes, Real, lane, lane_mut, splat, vectorised, zeroed};
-use crate::hypercube::{Rng, State, bits, members, pick, subsets};
+use crate::hypercube::{EXACT_LIMIT, Rng, State, bits, members, subsets};
 
 /// What one network says of each row.
 pub struct Conditionals {
@@ -71,6 +71,21 @@ impl Face {
         }
         let total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         (total * self.lane_mask::<T>().get(simd)).reduce_sum().wide()
+    }
+
+    /// A state in proportion to its mass, of which the face has `total`.
+    fn draw<T: Real>(self, mass: &[Lanes<T>], total: f64, rng: &mut Rng) -> usize {
+        let (mut face, mut target) = (self, total * rng.random::<f64>());
+        for bit in (0..EXACT_LIMIT).rev().filter(|bit| self.free >> bit & 1 == 1) {
+            face.free ^= 1 << bit;
+            let without = vectorised!(simd => face.sum(simd, mass));
+            if target >= without {
+                target -= without;
+                face.fixed |= 1 << bit;
+            }
+        }
+        // Rounding can overshoot, to a state that has no mass.
+        if lane(mass, face.fixed) > T::default() { face.fixed } else { self.draw(mass, total, rng) }
     }
 
     /// For each free bit, the mass of the states that have it, by folding the face in halves.
@@ -202,10 +217,7 @@ impl Rows {
             for &row in rows {
                 out.log_likelihoods[row] = total.ln() as f32;
                 if let Some(rng) = &mut out.rng {
-                    let states = || subsets(face.free).map(|subset| subset | face.fixed);
-                    let masses = states().map(|state| lane(&seen.mass, state).wide());
-                    let drawn =
-                        states().nth(pick(masses, total * rng.random::<f64>())).unwrap_or(0);
+                    let drawn = face.draw(&seen.mass, total, rng);
                     out.states[row] = bits(drawn).map(|bit| 1 << self.order[bit]).sum();
                 }
             }

@@ -87,8 +87,11 @@ impl<T: Real> Visits<T> {
     /// Turn each visit into the probability of observing that state.
     pub fn weigh(&mut self, stages: &[f64]) {
         let stages = stage_lanes::<T>(&self.layout, stages);
-        vectorised!(simd => for (index, mass) in self.mass.iter_mut().enumerate() {
-            mass.set(mass.get(simd) * stages[index.count_ones() as usize].get(simd));
+        vectorised!(simd => {
+            let stages = &stages[..];
+            for (index, mass) in self.mass.iter_mut().enumerate() {
+                mass.set(mass.get(simd) * stages[index.count_ones() as usize].get(simd));
+            }
         });
     }
 

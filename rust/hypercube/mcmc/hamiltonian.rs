@@ -65,6 +65,9 @@ impl Hamiltonian {
         let mut point = position.to_vec();
         let (mut gradient, mut direction) = (vec![0.0; point.len()], vec![0.0; point.len()]);
         let first = likelihood(&point, &mut gradient);
+        if !first.is_finite() {
+            return first;
+        }
         let (before, mut last) = (energy(&point, &momentum, first), first);
         for step in 0..=steps {
             for ((slope, value), precision) in gradient.iter_mut().zip(&point).zip(precisions) {

@@ -21,6 +21,7 @@ use crate::stop::Stop;
 pub struct LatentSampler {
     weights: Weights,
     paths: Paths,
+    sweeps: usize,
     shape: Shape,
     stage_sd: f64,
     prior: Prior,
@@ -39,15 +40,22 @@ pub struct Workspace {
 }
 
 impl LatentSampler {
-    pub fn new(forest: &Forest, scales: [Scale; 2], stage_sd: f64, rng: &mut Rng) -> Self {
+    pub fn new(
+        forest: &Forest,
+        scales: [Scale; 2],
+        sweeps: usize,
+        stage_sd: f64,
+        rng: &mut Rng,
+    ) -> Self {
         let prior = Prior::new(scales);
         Self {
             weights: prior.start(forest.traits, rng),
             paths: Paths::new(forest, rng),
+            sweeps,
             shape: [0.0; 2],
             stage_sd,
             prior,
-            hamiltonian: Hamiltonian::new(1.6..2.8),
+            hamiltonian: Hamiltonian::new(2.0..3.2),
             information: Vec::new(),
             metric: BlockMetric::default(),
             metric_sds: [0.0; 2],
@@ -105,7 +113,10 @@ impl Sampler for LatentSampler {
         if self.stage_sd > 0.0 {
             redraw_shape(&mut self.shape, &self.paths.stage_counts(forest), self.stage_sd, rng);
         }
-        engine.sweep(forest, &mut self.paths, &self.weights, &Stages::new(self.shape, traits), rng);
+        let stages = Stages::new(self.shape, traits);
+        for _ in (0..self.sweeps).take_while(|_| !stop.is_set()) {
+            engine.sweep(forest, &mut self.paths, &self.weights, &stages, rng);
+        }
         self.update_metric(forest, engine, clock);
 
         let (paths, mut trial) = (&self.paths, self.weights.clone());

@@ -26,6 +26,8 @@ pub enum Method {
     Paths {
         base: Scale,
         interaction: Scale,
+        /// Of the paths, for each move of the weights.
+        sweeps: usize,
     },
     /// Pairwise, through the exact likelihood of snapshots.
     Exact {
@@ -158,12 +160,9 @@ impl Chain {
         }
         let rng = &mut stream(seed, index);
         let sampler = match method {
-            Method::Paths { base, interaction } => AnySampler::Paths(latent::LatentSampler::new(
-                &forest,
-                [base, interaction],
-                stage_sd,
-                rng,
-            )),
+            Method::Paths { base, interaction, sweeps } => AnySampler::Paths(
+                latent::LatentSampler::new(&forest, [base, interaction], sweeps, stage_sd, rng),
+            ),
             Method::Exact { base, interaction } => AnySampler::Exact(exact::ExactSampler::new(
                 forest.traits,
                 [base, interaction],

@@ -117,6 +117,9 @@ impl Prior {
             };
             *sd *= slice(log_density, 8.0 / (2.0 * count + 1.0f64).sqrt(), rng).exp();
 
+            if clock.iteration % 2 != group {
+                continue; // The groups take turns at the costlier move.
+            }
             let factor = (self.strides[group].size * normal(rng)).exp();
             let mut stretched = weights.clone();
             places(weights, group).for_each(|place| stretched.values[place] *= factor as f32);

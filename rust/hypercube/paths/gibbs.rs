@@ -1,14 +1,14 @@
 //! The Gibbs update of paths: take one trait out of a subtree, and draw where it is gained.
 //!
 //! Given the other traits, a branch never has the trait, gains it at one of its steps, or starts
-//! with it. Pruning the subtree over these three cases gives an exact draw.
+//! with it. Pruning the subtree over these three cases gives the exact conditional distribution.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat};
 use rand::RngExt;
 
-use super::{Paths, Work};
+use super::{Paths, Place, Work};
 use crate::hypercube::forest::{Forest, Origin};
-use crate::hypercube::lanes::{Real, lane, splat};
+use crate::hypercube::lanes::{Real, lane, row_of, scale, total};
 use crate::hypercube::pairwise::Weights;
 use crate::hypercube::stages::Stages;
 use crate::hypercube::{MAX_TRAITS, Rng};
@@ -28,6 +28,31 @@ struct Odds {
     if_present: f64,
     /// Where its steps start in `Scratch::positions`.
     first: usize,
+    before: Place,
+}
+
+impl Odds {
+    /// The step at which a node whose parent lacks the trait gains it, if it does.
+    ///
+    /// The new place mirrors the old one's quantile. That keeps the distribution, as a fresh draw
+    /// would, but swings further, and so lets the weights move further too.
+    #[inline(always)]
+    fn mirror(&self, later: &[f64], rng: &mut Rng) -> Option<usize> {
+        // Places run from never, through the last step, to the first.
+        let (never, unit) = (self.never * self.if_absent, self.gains * self.if_present / later[0]);
+        let end_of = |step: usize| never + unit * later.get(step).unwrap_or(&0.0);
+        let (low, high) = match self.before {
+            Place::Nowhere => (0.0, never),
+            Place::Step(step) => {
+                let step = usize::from(step).min(later.len() - 1); // A root has one place.
+                (end_of(step + 1), end_of(step))
+            }
+            Place::Inherited => (0.0, end_of(0)),
+        };
+        let target = end_of(0) - high + (high - low) * rng.random::<f64>();
+        let rest = (target - never) / unit;
+        (target >= never).then(|| later[1..].iter().filter(|&&weight| weight > rest).count())
+    }
 }
 
 #[derive(Default)]
@@ -39,7 +64,7 @@ pub struct Scratch {
 
 impl<T: Real> Work<T> {
     #[inline(always)]
-    pub(super) fn sweep<S: Simd>(
+    pub(super) fn sweep<S: Simd, const WIDTH: usize>(
         &mut self,
         simd: S,
         forest: &Forest,
@@ -48,18 +73,18 @@ impl<T: Real> Work<T> {
         stages: &Stages,
         rng: &mut Rng,
     ) {
-        self.load(simd, forest, paths, weights);
-        let mut ratios = [0.0; MAX_TRAITS];
+        self.load::<S, WIDTH>(simd, forest, paths, weights);
+        let mut ratios = [T::default(); MAX_TRAITS];
         for &(top, gained) in &forest.uncertain {
             let top = top as usize;
             let subtree = top..forest.nodes[top].end;
             if self.gibbs.odds.len() < subtree.len() {
                 self.gibbs.odds.resize(subtree.len(), Odds::default());
-                self.gibbs.positions.resize(subtree.len() * forest.traits, 0.0);
+                self.gibbs.positions.resize(subtree.len() * (forest.traits + 1), 0.0);
             }
             let mut first = 0;
             for index in subtree.clone() {
-                paths.remove(index, gained);
+                let before = paths.remove(index, gained);
                 let node = &forest.nodes[index];
                 let if_absent = f64::from(node.pattern.present >> gained & 1 == 0);
                 let mut odds = Odds {
@@ -69,10 +94,14 @@ impl<T: Real> Work<T> {
                     if_absent,
                     if_present: 1.0,
                     first,
+                    before,
                 };
-                if node.origin != Origin::Given {
+                if node.origin == Origin::Given {
+                    self.gibbs.positions[0] = 1.0;
+                    first = 1;
+                } else {
                     let path = paths.of(index);
-                    self.weigh_steps(
+                    self.weigh_steps::<S, WIDTH>(
                         simd,
                         self.slots[node.parent],
                         path,
@@ -92,7 +121,7 @@ impl<T: Real> Work<T> {
                     }
                 }
                 if self.slots[index] != 0 {
-                    self.update_end(simd, forest, paths, index);
+                    self.update_end::<S, WIDTH>(simd, forest, paths, index);
                 }
                 self.gibbs.odds[index - top] = odds;
             }
@@ -108,23 +137,16 @@ impl<T: Real> Work<T> {
             for index in subtree {
                 let (node, odds) = (&forest.nodes[index], self.gibbs.odds[index - top]);
                 if paths.states[node.parent] >> gained & 1 == 0 {
-                    let (without, with) =
-                        (odds.never * odds.if_absent, odds.gains * odds.if_present);
-                    let target = (without + with) * rng.random::<f64>();
-                    if target < without {
-                        continue;
-                    }
-                    let mut step = 0;
-                    if node.origin != Origin::Given {
-                        let later = &self.gibbs.positions[odds.first..][..=paths.of(index).len()];
-                        let target = later[0] * (target - without) / with;
-                        step = later[1..].iter().filter(|&&weight| weight > target).count();
-                    }
+                    let steps =
+                        if node.origin == Origin::Given { 0 } else { paths.of(index).len() };
+                    let later = &self.gibbs.positions[odds.first..][..=steps];
+                    let Some(step) = odds.mirror(later, rng) else { continue };
                     paths.insert(index, step, gained);
                 }
                 paths.states[index] |= 1 << gained;
                 if self.slots[index] != 0 {
-                    let rates = &mut self.ends[self.slots[index]..][..self.model.width];
+                    let width = self.width::<WIDTH>();
+                    let rates = &mut self.ends[self.slots[index]..][..width];
                     self.model.gain(simd, rates, gained.into());
                 }
             }
@@ -133,47 +155,38 @@ impl<T: Real> Work<T> {
 
     /// Weigh each place for `gained` in a path that lacks it, against leaving it out.
     #[inline(always)]
-    fn weigh_steps<S: Simd>(
+    fn weigh_steps<S: Simd, const WIDTH: usize>(
         &mut self,
         simd: S,
         start: usize,
         path: &[u8],
         gained: usize,
-        ratios: &mut [f64; MAX_TRAITS],
+        ratios: &mut [T; MAX_TRAITS],
         odds: &mut Odds,
     ) {
-        let width = self.model.width;
-        let (rates, effects) = (&mut self.along[..width], self.model.factors(gained));
+        let width = self.width::<WIDTH>();
+        let (start, effects) = (&self.ends[start..][..width], self.model.row(gained, width));
         let positions = &mut self.gibbs.positions[odds.first..][..=path.len()];
-        for (rate, start) in rates.iter_mut().zip(&self.ends[start..]) {
-            rate.set(start.get(simd));
-        }
+        let (mut rates, mut own) = (row_of(simd, start), lane(start, gained));
+        let rates = &mut rates[..width];
         for ((&next, position), ratio) in
             path.iter().zip(positions.iter_mut()).zip(ratios.iter_mut())
         {
-            let own = lane(rates, gained).wide();
-            let (mut without, mut with) = (splat(simd, T::default()), splat(simd, T::default()));
-            for ((rate, effect), factor) in
-                rates.iter_mut().zip(effects).zip(self.model.factors(next.into()))
-            {
-                let current = rate.get(simd);
-                without += current;
-                with = current.mul_add(effect.get(simd), with);
-                rate.set(current * factor.get(simd));
+            let factors = self.model.row(next.into(), width);
+            let (without, mut with) = (total::<S, T>(rates), rates[0] * effects[0].get(simd));
+            for group in 1..width {
+                with = rates[group].mul_add(effects[group].get(simd), with);
             }
-            let without = without.reduce_sum().wide();
-            *position = own / without;
-            // How much likelier this step is with the trait than without.
-            *ratio = lane(effects, next.into()).wide() * without / with.reduce_sum().wide();
+            *position = (own / without).wide();
+            // The factor by which the trait shrinks every step's probability here.
+            *ratio = without / with.reduce_sum();
+            own *= lane(factors, gained);
+            scale(simd, rates, factors);
         }
-        let mut total = splat(simd, T::default());
-        for rate in rates.iter() {
-            total += rate.get(simd);
-        }
-        let mut later = lane(rates, gained).wide() / total.reduce_sum().wide();
+        let mut later = (own / total::<S, T>(rates)).wide();
         positions[path.len()] = later;
-        for step in (0..path.len()).rev() {
-            odds.inherits *= ratios[step];
+        for (step, &next) in path.iter().enumerate().rev() {
+            odds.inherits *= lane(effects, next.into()).wide() * ratios[step % MAX_TRAITS].wide();
             later += positions[step] * odds.inherits;
             positions[step] = later;
             if odds.inherits > HUGE {

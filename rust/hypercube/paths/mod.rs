@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::forest::{Forest, Origin};
-use super::lanes::{Lanes, Real, vectorised};
+use super::lanes::{LANES, Lanes, Real, row_of, scale, vectorised};
 use super::pairwise::{Rates, Weights};
 use super::stages::{StageCounts, Stages};
 use super::{Rng, State, members};
@@ -22,6 +22,15 @@ pub struct Paths {
     steps: Vec<u8>,
     lengths: Vec<u8>,
     pub states: Vec<State>,
+}
+
+/// Where a node got a trait.
+#[derive(Clone, Copy, Default)]
+enum Place {
+    #[default]
+    Nowhere,
+    Step(u8),
+    Inherited,
 }
 
 impl Paths {
@@ -61,18 +70,18 @@ impl Paths {
     }
 
     #[inline(always)]
-    fn remove(&mut self, node: usize, gained: u8) {
-        if self.states[node] >> gained & 1 == 1 {
-            self.states[node] ^= 1 << gained;
-            let path = &mut self.steps[node * self.traits..][..self.lengths[node].into()];
-            let mut kept = 0;
-            for step in 0..path.len() {
-                let other = path[step];
-                path[kept] = other;
-                kept += usize::from(other != gained);
-            }
-            self.lengths[node] = kept as u8;
+    fn remove(&mut self, node: usize, gained: u8) -> Place {
+        if self.states[node] >> gained & 1 == 0 {
+            return Place::Nowhere;
         }
+        self.states[node] ^= 1 << gained;
+        let path = &mut self.steps[node * self.traits..][..self.lengths[node].into()];
+        let Some(step) = path.iter().position(|&other| other == gained) else {
+            return Place::Inherited;
+        };
+        path.copy_within(step + 1.., step);
+        self.lengths[node] -= 1;
+        Place::Step(step as u8)
     }
 
     #[inline(always)]
@@ -102,8 +111,6 @@ struct Work<T> {
     slots: Vec<usize>,
     /// The rates at each inner node's state, after those with no traits.
     ends: Vec<Lanes<T>>,
-    /// The rates at each state along one path.
-    along: Vec<Lanes<T>>,
     gibbs: gibbs::Scratch,
     score: score::Scratch<T>,
 }
@@ -111,7 +118,13 @@ struct Work<T> {
 impl<T: Real> Work<T> {
     /// Take up new weights.
     #[inline(always)]
-    fn load<S: Simd>(&mut self, simd: S, forest: &Forest, paths: &Paths, weights: &Weights) {
+    fn load<S: Simd, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        forest: &Forest,
+        paths: &Paths,
+        weights: &Weights,
+    ) {
         self.model.load(weights);
         let width = self.model.width;
         if self.slots.is_empty() {
@@ -126,12 +139,11 @@ impl<T: Real> Work<T> {
             };
             self.slots = (0..forest.nodes.len()).map(slot).collect();
             self.ends.resize((inner + 1) * width, Lanes::default());
-            self.along.resize((forest.traits + 1) * width, Lanes::default());
         }
         self.ends[..width].copy_from_slice(&self.model.base);
         for index in 0..forest.nodes.len() {
             if self.slots[index] != 0 {
-                self.update_end(simd, forest, paths, index);
+                self.update_end::<S, WIDTH>(simd, forest, paths, index);
             }
         }
     }
@@ -144,15 +156,28 @@ impl<T: Real> Work<T> {
     }
 
     #[inline(always)]
-    fn update_end<S: Simd>(&mut self, simd: S, forest: &Forest, paths: &Paths, node: usize) {
-        let (start, end) = (self.start_slot(forest, node), self.slots[node]);
-        for group in 0..self.model.width {
-            let mut rates = self.ends[start + group].get(simd);
-            for &gained in paths.of(node) {
-                rates *= self.model.factors(gained.into())[group].get(simd);
-            }
-            self.ends[end + group].set(rates);
+    fn update_end<S: Simd, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        forest: &Forest,
+        paths: &Paths,
+        node: usize,
+    ) {
+        let width = self.width::<WIDTH>();
+        let mut rates = row_of(simd, &self.ends[self.start_slot(forest, node)..][..width]);
+        for &gained in paths.of(node) {
+            scale(simd, &mut rates[..width], self.model.row(gained.into(), width));
         }
+        let end = &mut self.ends[self.slots[node]..][..width];
+        for group in 0..width {
+            end[group].set(rates[group]);
+        }
+    }
+
+    /// Vectors in a row. Code compiled for one `WIDTH` keeps rows in registers; 0 serves any.
+    #[inline(always)]
+    fn width<const WIDTH: usize>(&self) -> usize {
+        if WIDTH > 0 { WIDTH } else { self.model.width }
     }
 }
 
@@ -163,18 +188,23 @@ pub struct PathEngine {
     double: Work<f64>,
 }
 
-/// Evaluate `$body` on the `Work` whose precision suits the weights; `$otherwise` if none does.
-macro_rules! in_precision {
-    ($engine:expr, $weights:expr, $work:ident => $body:expr, $otherwise:expr) => {{
+/// Call a method of the `Work` that suits the weights; `None` if they overflow every precision.
+macro_rules! specialised {
+    (@call $work:expr, $method:ident, $width:literal, ($($argument:expr),*)) => {
+        vectorised!(simd => $work.$method::<_, $width>(simd, $($argument),*))
+    };
+    ($engine:expr, $weights:expr, $method:ident $arguments:tt) => {
+        specialised!($engine, $weights, $method $arguments, 1 2 3 4 5 6 7 8 9)
+    };
+    ($engine:expr, $weights:expr, $method:ident $arguments:tt, $($width:literal)+) => {{
         let range = $weights.range();
         if range <= f32::LOG_RANGE {
-            let $work = &mut $engine.single;
-            $body
-        } else if range <= f64::LOG_RANGE {
-            let $work = &mut $engine.double;
-            $body
+            Some(match $weights.stride() / LANES {
+                $($width => specialised!(@call $engine.single, $method, $width, $arguments),)+
+                _ => specialised!(@call $engine.single, $method, 0, $arguments),
+            })
         } else {
-            $otherwise
+            (range <= f64::LOG_RANGE).then(|| specialised!(@call $engine.double, $method, 0, $arguments))
         }
     }};
 }
@@ -189,7 +219,7 @@ impl PathEngine {
         stages: &Stages,
         rng: &mut Rng,
     ) {
-        in_precision!(self, weights, work => vectorised!(simd => work.sweep(simd, forest, paths, weights, stages, rng)), ())
+        specialised!(self, weights, sweep(forest, paths, weights, stages, rng));
     }
 
     /// The log-probability of the paths' choices, and its gradient. It is minus infinity for
@@ -201,14 +231,15 @@ impl PathEngine {
         weights: &Weights,
         gradient: &mut [f32],
     ) -> f64 {
-        in_precision!(self, weights, work => vectorised!(simd => work.score::<_, false>(simd, forest, paths, weights, gradient)), f64::NEG_INFINITY)
+        specialised!(self, weights, gradient(forest, paths, weights, gradient))
+            .unwrap_or(f64::NEG_INFINITY)
     }
 
     /// The information in the paths about each pair of weights that share a target, indexed by
     /// the later source, the earlier source and the target.
     pub fn information(&mut self, forest: &Forest, paths: &Paths, weights: &Weights) -> Vec<f32> {
         let mut blocks = vec![0.0; triangle(forest.traits) * weights.stride()];
-        in_precision!(self, weights, work => vectorised!(simd => work.score::<_, true>(simd, forest, paths, weights, &mut blocks)), 0.0);
+        vectorised!(simd => self.double.score::<_, 0, true>(simd, forest, paths, weights, &mut blocks));
         blocks
     }
 }

@@ -3,11 +3,11 @@
 //! A trait's weights act on every later step, so each takes a sum over the rest of its path and
 //! all branches below. One sweep from the leaves gathers these sums.
 
-use fearless_simd::{Simd, SimdBase};
+use fearless_simd::{Simd, SimdFloat};
 
 use super::{Paths, Work, triangle};
 use crate::hypercube::forest::{Forest, Origin};
-use crate::hypercube::lanes::{Lanes, Real, lane, lane_mut, splat, zeroed};
+use crate::hypercube::lanes::{Lanes, Real, lane, lane_mut, row_of, scale, total, zeroed};
 use crate::hypercube::pairwise::Weights;
 use crate::hypercube::{MAX_TRAITS, members};
 
@@ -17,13 +17,26 @@ pub struct Scratch<T> {
     chosen: Vec<Lanes<T>>,
     /// As `Work::ends`: the sum over all steps below each inner node.
     below: Vec<Lanes<T>>,
-    later: Vec<Lanes<T>>,
+    /// The rates at each step of one path.
+    along: Vec<Lanes<T>>,
     sums: Vec<Lanes<T>>,
+}
+
+#[inline(always)]
+fn add<S: Simd, T: Real>(simd: S, sums: &mut [Lanes<T>], row: &[T::Vector<S>]) {
+    for group in 0..sums.len() {
+        sums[group].add(simd, row[group]);
+    }
+}
+
+#[cold]
+fn log_of_product(factors: [f64; 3]) -> f64 {
+    factors.map(f64::ln).iter().sum()
 }
 
 impl<T: Real> Work<T> {
     #[inline(always)]
-    pub(super) fn score<S: Simd, const INFORMATION: bool>(
+    pub(super) fn gradient<S: Simd, const WIDTH: usize>(
         &mut self,
         simd: S,
         forest: &Forest,
@@ -31,20 +44,35 @@ impl<T: Real> Work<T> {
         weights: &Weights,
         out: &mut [f32],
     ) -> f64 {
-        self.load(simd, forest, paths, weights);
-        let (traits, width) = (forest.traits, self.model.width);
+        self.score::<S, WIDTH, false>(simd, forest, paths, weights, out)
+    }
+
+    #[inline(always)]
+    pub(super) fn score<S: Simd, const WIDTH: usize, const INFORMATION: bool>(
+        &mut self,
+        simd: S,
+        forest: &Forest,
+        paths: &Paths,
+        weights: &Weights,
+        out: &mut [f32],
+    ) -> f64 {
+        self.load::<S, WIDTH>(simd, forest, paths, weights);
+        let (traits, width) = (forest.traits, self.width::<WIDTH>());
         let mut scratch = std::mem::take(&mut self.score);
-        let Scratch { chosen, below, later, sums } = &mut scratch;
+        let Scratch { chosen, below, along, sums } = &mut scratch;
         if chosen.is_empty() {
             zeroed(chosen, traits * width);
+            zeroed(along, traits * width);
             chosen
                 .chunks_mut(width)
                 .enumerate()
                 .for_each(|(index, row)| *lane_mut(row, index) = T::of(1.0));
         }
-        zeroed(below, self.ends.len());
-        zeroed(later, width);
+        // The leaves share the last row, which stays zero.
+        zeroed(below, self.ends.len() + width);
         zeroed(sums, if INFORMATION { triangle(traits) } else { traits } * width);
+        let (chosen, below, along, sums) =
+            (&chosen[..], &mut below[..], &mut along[..], &mut sums[..]);
         let (mut log, mut product, mut inverses) = (0.0, 1.0, [T::default(); MAX_TRAITS]);
         for (index, node) in forest.nodes.iter().enumerate().rev() {
             let (path, start, end) =
@@ -54,64 +82,54 @@ impl<T: Real> Work<T> {
             }
             let scored = node.origin != Origin::Given;
             if scored {
-                for (rate, start) in self.along[..width].iter_mut().zip(&self.ends[start..]) {
-                    rate.set(start.get(simd));
-                }
-                for (step, (&gained, inverse)) in path.iter().zip(&mut inverses).enumerate() {
-                    let (rates, after) = self.along[step * width..].split_at_mut(width);
-                    let mut total = splat(simd, T::default());
-                    for ((rate, next), factor) in
-                        rates.iter().zip(after).zip(self.model.factors(gained.into()))
-                    {
-                        total += rate.get(simd);
-                        next.set(rate.get(simd) * factor.get(simd));
+                let mut rates = row_of(simd, &self.ends[start..][..width]);
+                for ((&gained, inverse), saved) in
+                    path.iter().zip(&mut inverses).zip(along.chunks_exact_mut(width))
+                {
+                    for group in 0..width {
+                        saved[group].set(rates[group]);
                     }
-                    *inverse = T::of(1.0) / total.reduce_sum();
-                    let (rate, inverse) = (lane(rates, gained.into()).wide(), inverse.wide());
-                    if product * (rate * inverse) > 1e-280 {
-                        product *= rate * inverse;
-                    } else {
-                        log += product.ln() + rate.ln() + inverse.ln();
-                        product = 1.0;
-                    }
+                    *inverse = T::of(1.0) / total::<S, T>(&rates[..width]);
+                    scale(simd, &mut rates[..width], self.model.row(gained.into(), width));
                 }
             }
-            for (later, below) in later.iter_mut().zip(&below[end..]) {
-                later.set(if end == 0 { splat(simd, T::default()) } else { below.get(simd) });
-            }
+            let mut later =
+                row_of(simd, &below[if end == 0 { self.ends.len() } else { end }..][..width]);
             let mut state = paths.states[index];
             for (step, &gained) in path.iter().enumerate().rev() {
                 let gained = usize::from(gained);
-                let (rates, chosen) =
-                    (&self.along[step * width..][..width], &chosen[gained * width..][..width]);
-                let inverse = inverses[step % MAX_TRAITS];
                 if INFORMATION {
                     for other in members(state) {
                         let pair = triangle(other.max(gained)) + other.min(gained);
-                        for (sum, later) in sums[pair * width..].iter_mut().zip(later.iter()) {
-                            sum.add(simd, later.get(simd));
-                        }
+                        add(simd, &mut sums[pair * width..][..width], &later);
                     }
                     state ^= 1 << gained;
-                    for (later, rate) in later.iter_mut().zip(rates).filter(|_| scored) {
-                        let probability = rate.get(simd) * inverse;
-                        later.add(simd, probability - probability * probability);
-                    }
                 } else {
-                    let sums = &mut sums[gained * width..][..width];
-                    for (((sum, later), rate), chosen) in
-                        sums.iter_mut().zip(later.iter_mut()).zip(rates).zip(chosen)
-                    {
-                        sum.add(simd, later.get(simd));
-                        if scored {
-                            later.add(simd, chosen.get(simd) - rate.get(simd) * inverse);
-                        }
-                    }
+                    add(simd, &mut sums[gained * width..][..width], &later);
+                }
+                if !scored {
+                    continue;
+                }
+                let (rates, chosen) =
+                    (&along[step * width..][..width], &chosen[gained * width..][..width]);
+                let inverse = inverses[step % MAX_TRAITS];
+                for group in 0..width {
+                    let rate = rates[group].get(simd);
+                    later[group] += if INFORMATION {
+                        rate * inverse - (rate * inverse) * (rate * inverse)
+                    } else {
+                        rate.mul_add(-inverse, chosen[group].get(simd))
+                    };
+                }
+                let (rate, inverse) = (lane(rates, gained).wide(), inverse.wide());
+                if product * (rate * inverse) > 1e-280 {
+                    product *= rate * inverse;
+                } else {
+                    log += log_of_product([product, rate, inverse]);
+                    product = 1.0;
                 }
             }
-            for (below, later) in below[start..].iter_mut().zip(later.iter()) {
-                below.add(simd, later.get(simd));
-            }
+            add(simd, &mut below[start..][..width], &later);
         }
         // A target's own weight takes the place of its influence on itself, and always acts.
         for target in 0..traits {
