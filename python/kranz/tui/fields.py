@@ -33,6 +33,12 @@ class Tick(Checkbox):
         return plain("[x] yes" if self.value else "[ ] no")
 
 
+class Dropdown(Select[str], inherit_bindings=False):
+    """Up and down move between fields, and do not open it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "show_overlay", "Choose")]
+
+
 class Field(Vertical):
     """A label, an editor, a button that offers files or names, and a line of help."""
 
@@ -57,12 +63,12 @@ class Field(Vertical):
         self._button.display = setting.kind is Path
         self.editor = self._make_editor(None if value is REQUIRED else value)
 
-    def _make_editor(self, value: Any) -> Input | Tick | Select[str]:
+    def _make_editor(self, value: Any) -> Input | Tick | Dropdown:
         setting = self.setting
         if setting.kind is bool:
             return Tick(value=bool(value), compact=True)
         if setting.choices and not setting.many:
-            return Select(
+            return Dropdown(
                 [(choice, choice) for choice in setting.choices],
                 value=value or Select.NULL,
                 allow_blank=setting.optional or not value,

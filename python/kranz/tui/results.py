@@ -75,7 +75,8 @@ class Results(View):
         self._tables: dict[str, Table] = {}
 
     def body(self) -> Iterable[Widget]:
-        own = [page for page in _own_pages(self.run.command) if page.tables[0] in self._entries]
+        filled = [name for name, entry in self._entries.items() if entry["rows"]]
+        own = [page for page in (*landscape.PAGES, *genes.PAGES) if page.tables[0] in filled]
         if not own and self._entries:
             first = next(iter(self._entries))
             own = [Page(first.replace("_", " ").capitalize(), (first,), stacked)]
@@ -112,9 +113,8 @@ class Results(View):
     async def _fill(self, card: LatePage) -> None:
         names = [name for name in card.page.tables if name in self._entries]
         tables = await aside(lambda: {name: self.table(name) for name in names})
-        empty = tables[names[0]].frame.is_empty()
         if not card.children:
-            await card.mount((stacked if empty else card.page.build)(tables))
+            await card.mount(card.page.build(tables))
         if self.deck.entering and card.has_class("current"):
             self.deck.action_descend()
 
@@ -216,7 +216,3 @@ class Details(View):
 
     def action_export(self) -> None:
         self._results.export_from(self)
-
-
-def _own_pages(command: str) -> tuple[Page, ...]:
-    return genes.PAGES if command == "screen" else landscape.PAGES

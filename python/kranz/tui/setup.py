@@ -68,11 +68,10 @@ class Setup(View):
         if files:
             about = VerticalScroll(Static(id="summary"), id="about", can_focus=False)
             cards["Data"] = Vertical(*files, about, Vertical(id="preview"), id="data")
-        cards["Settings"] = VerticalScroll(
+        cards["Settings"] = Vertical(
             *(field for field in fields if field not in files),
             Collapsible(self._advanced, title="Advanced", collapsed=not any(changed)),
             id="settings",
-            can_focus=False,
         )
         self._deck = Deck(cards, classes="spread")
         self._deck.tabs.can_focus = False

@@ -20,7 +20,7 @@ Tables = Mapping[str, Table]
 
 @dataclass(frozen=True)
 class Page:
-    """A tab, shown if the run has the first of `tables`. `build` gets those that it has."""
+    """A tab, shown if the run has rows in the first of `tables`. `build` gets those that it has."""
 
     title: str
     tables: tuple[str, ...]
