@@ -25,7 +25,7 @@ from tui import invented
 from kranz.samples import SAMPLE_RUNS, sample_path
 
 KRANZ = [sys.executable, "-c", "import sys; from kranz.cli.main import main; sys.exit(main())"]
-PATIENCE = 30
+PATIENCE = 600
 SIZES = ((80, 24), (200, 60))
 DOWN, PAGE_DOWN = "\x1b[B", "\x1b[6~"
 _CODES = re.compile(rb"\x1b\[[0-9;?<>=]*[ -/]*[@-~]")

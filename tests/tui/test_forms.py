@@ -43,7 +43,7 @@ async def test_a_bad_cell_is_shown_at_its_place():
 
 async def test_traits_and_groups_are_chosen_from_the_data():
     Path("t.csv").write_text(TABLE)
-    async with using(form("landscape", table=Path("t.csv")), (200, 60)) as user:
+    async with using(form("landscape", table=Path("t.csv")), (150, 30)) as user:
         await user.sees("4 species")
         fields = user.app.screen.fields
         await user.click_on("Choose")
@@ -82,7 +82,7 @@ async def test_hostile_names_stay_text_in_a_preview():
     names = invented.HOSTILE
     lines = [",".join(["species", *names]), *(name + ",1" * len(names) for name in names)]
     Path("t.csv").write_text("\n".join(lines))
-    async with using(form("landscape", table=Path("t.csv")), (200, 60)) as user:
+    async with using(form("landscape", table=Path("t.csv")), (150, 30)) as user:
         await user.sees("8 species", *names[:6])
         await user.click_on("Choose")
         await user.sees("Space ticks", *names[:6])

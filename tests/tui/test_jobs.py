@@ -2,12 +2,17 @@
 
 import os
 import signal
+import sys
+import tempfile
+from functools import partialmethod
 
 import pytest
+from textual.app import App
 
+from kranz.tui.app import KranzApp, launch
 from kranz.tui.running import Running
 from tui import invented
-from tui.driving import using
+from tui.driving import User, using
 
 
 def running(task, then=print):
@@ -60,3 +65,26 @@ async def test_a_fault_or_a_killed_job_opens_a_dialog(tmp_path, monkeypatch):
         await user.sees("ended from outside")
         await user.press("enter")
         await user.sees("Recent runs")
+
+
+def test_a_widget_that_fails_brings_back_home_with_a_dialog(landscape_run, monkeypatch, capfd):
+    seen = []
+
+    async def use(pilot):
+        user = User(pilot)
+        if not seen:
+            seen.append("the run")
+            await user.sees("Summary")
+            await user.press("4")
+        else:
+            await user.sees("division by zero")
+            seen.append("the dialog")
+            await user.press("enter", "q")
+
+    monkeypatch.setattr(tempfile, "tempdir", ".")
+    monkeypatch.setattr("kranz.tui.views.landscape.Influences.entry", lambda *_: 1 / 0)
+    monkeypatch.setattr(KranzApp, "run", partialmethod(App.run, headless=True, auto_pilot=use))
+    monkeypatch.setattr(sys, "setswitchinterval", lambda seconds: None)
+    assert launch(run=landscape_run.path) == 0
+    assert seen == ["the run", "the dialog"]
+    assert "Traceback" not in "".join(capfd.readouterr())

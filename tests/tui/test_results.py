@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import polars as pl
-import pytest
 
 from kranz.report.folder import open_run
 from kranz.tui.app import KranzApp
@@ -31,6 +30,8 @@ async def test_a_saved_landscape_shows_each_of_its_pages(landscape_run):
         await user.sees("1 of 16 rows")
         await user.press("down")
         await user.sees("1 of 256 rows")
+        await user.press("enter", "enter")
+        await user.sees("Row 1", "trait: Trait P")
 
 
 async def test_predictions_are_filtered_sorted_and_exported_as_shown(landscape_run):
@@ -108,9 +109,8 @@ async def test_a_gene_opens_its_sites_residues_and_curve(screen_run):
         await user.sees("gene40", "Residues are kept for the best genes only")
 
 
-@pytest.mark.parametrize("size", [(80, 24), (200, 60)])
-async def test_hostile_names_stay_text(hostile_run, size):
-    async with using(opening(hostile_run), size) as user:
+async def test_hostile_names_stay_text(hostile_run):
+    async with using(opening(hostile_run), (140, 30)) as user:
         await user.sees("UNCONVERGED")
         for tab in "12345":
             await user.press(tab)

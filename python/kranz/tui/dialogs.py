@@ -39,6 +39,10 @@ class Dialog(ModalScreen[Answer | None]):
 class Ask(Dialog[str]):
     """A message and its buttons. The answer is the pressed button's key."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "read_on(-1)", show=False),
+        Binding("down", "read_on(1)", show=False),
+    ]
     AUTO_FOCUS = "Button"
 
     def __init__(
@@ -49,11 +53,14 @@ class Ask(Dialog[str]):
 
     def compose(self) -> ComposeResult:
         with self.window(classes="alarming" if self._alarming else ""):
-            with VerticalScroll(classes="message"):
+            with VerticalScroll(classes="message", can_focus=False):
                 yield Static(plain(self.message))
             with Horizontal(classes="buttons"):
                 for key, label in self._buttons.items():
                     yield Button(label, name=key, compact=True)
+
+    def action_read_on(self, lines: int) -> None:
+        self.query_one(".message").scroll_relative(y=lines, animate=False)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.name)

@@ -105,6 +105,7 @@ class Alignments(Deck):
         }
         self._genes = {gene.name: gene for gene in genes}
         self._list = TableSheet("Enter shows a gene's alignment", pl.DataFrame(by_gene))
+        self._list.leads_on = True
         labels = [f"{kind} {name}" for kind, name in zip(classes, roster.species, strict=True)]
         self._residues = Residues(labels)
         self._residues.show(genes[0])

@@ -47,6 +47,7 @@ class Ranking(TableSheet):
     the better ones. Enter opens a row's sites, residues and elimination curve.
     {TableSheet.HELP}"""
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Open")]
+    leads_on = True
 
 
 class RankingPage(Vertical):
@@ -123,7 +124,8 @@ class Residues(Matrix):
         present = set(residues["gene", "column"].rows())
         self._sites = [site for site in sites["gene", "column"].rows() if site in present]
         self._headings = [f"{gene} {at}" if with_genes else str(at) for gene, at in self._sites]
-        self.narrowest = self.widest = max(4, *(len(text) + 1 for text in self._headings))
+        words = " ".join(self._headings).split()
+        self.narrowest = self.widest = max(4 + with_genes, *(len(word) + 1 for word in words))
         self._records = residues.to_dicts()
         self._sides = sorted({record["class"] for record in self._records}, reverse=True)
         self._by_class = self._tally("class")

@@ -13,6 +13,7 @@ from textual.geometry import Size
 from textual.widgets import Input
 
 from kranz.report.cells import format_cell
+from kranz.tui.dialogs import Ask
 from kranz.tui.text import count
 from kranz.tui.theme import Ink
 from kranz.tui.widgets.sheet import Cell, Sheet
@@ -32,7 +33,7 @@ class TableSheet(Sheet):
     """`whole` is the table, and `frame` its rows as filtered and sorted."""
 
     HELP = """
-    **A table.** Arrows move; the bottom edge gives the cell in full. Sort by the cursor's column
+    **A table.** Arrows move, and Enter shows a row in full. Sort by the cursor's column
     with `s` or a click on its heading. `/` keeps the rows that hold every word you type, and `f`
     those with the cursor's value. `e` exports the rows as you see them.
     """
@@ -41,6 +42,8 @@ class TableSheet(Sheet):
         Binding("f", "only", "Only this", show=False, tooltip="Keep the rows with this value"),
     ]
     gap = 2
+    leads_on = False
+    """Whether the owner opens a chosen row. Otherwise a dialog shows it in full."""
     frame: pl.DataFrame
 
     def __init__(self, title: str, whole: pl.DataFrame, *, name: str | None = None) -> None:
@@ -107,6 +110,13 @@ class TableSheet(Sheet):
         again = self._order is not None and self._order[0] == name
         self.sort_by(name, descending=again and self._order == (name, False))
         self.move_to(0, self.column)
+
+    def action_choose(self) -> None:
+        if self.leads_on:
+            super().action_choose()
+        elif self.current:
+            lines = (f"{name}: {format_cell(value)}" for name, value in self.current.items())
+            self.app.push_screen(Ask(f"Row {self.row + 1:,}", "\n".join(lines), {"ok": "Close"}))
 
     def heading_clicked(self) -> None:
         self.action_sort()
