@@ -16,13 +16,13 @@ import tempfile
 import termios
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tui import invented
-
 from kranz.samples import SAMPLE_RUNS, sample_path
+from tui import invented
 
 KRANZ = [sys.executable, "-c", "import sys; from kranz.cli.main import main; sys.exit(main())"]
 PATIENCE = 600
@@ -52,6 +52,11 @@ class Terminal:
                 raise TimeoutError(f"{phrase!r} was not drawn after {seen!r}")
             seen = seen[-500:] + os.read(self.screen, 1 << 16)
         return time.perf_counter() - started
+
+    def cpu_seconds(self):
+        """Of the app's own process, without the one that computes. Linux only."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def idle(self, seconds):
         deadline = time.perf_counter() + seconds
@@ -102,20 +107,27 @@ def keys_while_computing(table):
 
 def watching(table):
     """From Enter to the results on screen, against the whole `--batch` command."""
-    arguments = ["landscape", table, "--min-ess", 3000]
+    arguments = ["landscape", table]
     started = time.perf_counter()
     subprocess.run([*KRANZ, *map(str, arguments), "--batch"], capture_output=True, check=True)
     batch = time.perf_counter() - started
     for size in SIZES:
         with terminal(*arguments, size=size) as app:
             app.wait_for("A trait table")
+            before = app.cpu_seconds()
             watched = app.wait_for("Summary", "\r")
+            share = (app.cpu_seconds() - before) / watched
         measured = f"{watched / batch - 1:+.0%} ({watched:.1f} s against {batch:.1f} s)"
+        measured += f"; the app itself takes {share:.0%} of one core"
         yield f"Watching against `--batch`, {size[0]}x{size[1]}", "under +10%", measured
 
 
 def many_genes():
     report = invented.screen_report([f"gene{number}" for number in range(1, 20_001)])
+    genes, *others = report.tables
+    more = {f"score_{n}": genes.frame["lineage_accuracy"] / n for n in range(1, 26)}
+    genes = replace(genes, frame=genes.frame.with_columns(**more))  # As wide as a real one.
+    report = replace(report, tables=(genes, *others))
     run = invented.save("screen", report, "genes", paths="alignments")
     for size in SIZES:
         with terminal("open", run.path, size=size) as app:
