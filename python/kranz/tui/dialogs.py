@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, OptionList, SelectionList, Static
+from textual.widgets import Button, Input, OptionList, Static
 
 from kranz.tui.text import count, plain
 
@@ -89,8 +89,11 @@ class Menu(Dialog[int]):
 class Choose(Dialog[list[str]]):
     """Tick any of a list of names, or with `single` take one."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("down", "app.focus_next", show=False)]
-    AUTO_FOCUS = "SelectionList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next", show=False),
+        Binding("space", "tick", show=False),
+    ]
+    AUTO_FOCUS = "OptionList"
 
     def __init__(
         self, title: str, names: Sequence[str], chosen: Collection[str], *, single: bool = False
@@ -98,11 +101,12 @@ class Choose(Dialog[list[str]]):
         super().__init__(title)
         self._names, self._single = names, single
         self._chosen = {name for name in names if name in chosen}
+        self._listing = OptionList(compact=True)
 
     def compose(self) -> ComposeResult:
         with self.window(classes="tall"):
             yield Input(placeholder="Search", compact=True)
-            yield SelectionList[str](compact=True)
+            yield self._listing
             with Horizontal(classes="buttons"):
                 yield Static(classes="faint")
                 yield Button("Done", name="done", compact=True)
@@ -118,19 +122,24 @@ class Choose(Dialog[list[str]]):
         self.focus_next()
 
     def _list(self, wanted: str) -> None:
-        names = [name for name in self._names if wanted.casefold() in name.casefold()]
-        listing = self.query_one(SelectionList).clear_options()
-        listing.add_options((plain(n), n, n in self._chosen) for n in names[:MAX_LISTED])
-        listing.highlighted = 0
-        hidden = len(names) - MAX_LISTED
+        self._listed = [name for name in self._names if wanted.casefold() in name.casefold()]
+        self._listing.set_options(map(self._line, self._listed[:MAX_LISTED])).highlighted = 0
+        hidden = len(self._listed) - MAX_LISTED
         hint = f"Search to see {count(hidden, 'other')}." if hidden > 0 else "Space ticks a line."
         self.query_one(".faint", Static).update(hint)
 
-    @on(SelectionList.SelectionToggled)
-    def _toggle(self, event: SelectionList.SelectionToggled[str]) -> None:
-        self._chosen ^= {event.selection.value}
+    def _line(self, name: str) -> Content:
+        return plain(f"[x] {name}", "bold") if name in self._chosen else plain(f"[ ] {name}")
+
+    def action_tick(self) -> None:
+        self._listing.action_select()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        name = self._listed[event.option_index]
+        self._chosen ^= {name}
+        self._listing.replace_option_prompt_at_index(event.option_index, self._line(name))
         if self._single:
-            self.dismiss(list(self._chosen & {event.selection.value}))
+            self.dismiss(list(self._chosen & {name}))
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         chosen = [name for name in self._names if name in self._chosen]

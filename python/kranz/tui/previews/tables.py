@@ -57,10 +57,10 @@ class TraitMatrix(Matrix):
     def entry(self, row: int, column: int) -> Cell:
         state = int(self._table.cells[row, column])
         if row in self._dropped_species or column in self._dropped_traits:
-            return "x", self.ink.faint
+            return " x", self.ink.faint
         style = self.ink.faint if state == UNKNOWN else self.ink.shade(0.55, state == ABSENT)
         before = "" if (pairs := self._table.ancestors) is None else _MARKS[pairs[row, column]]
-        return before + _MARKS[state], style
+        return f"{before + _MARKS[state]:>2}", style
 
     def explain(self, row: int, column: int) -> str:
         table = self._table

@@ -144,7 +144,7 @@ class PredictionMap(Matrix):
     def entry(self, row: int, column: int) -> Cell:
         chance = self._chances[row, column]
         if math.isnan(chance):
-            return "·", self.ink.faint
+            return " ·", self.ink.faint
         return percent(chance) or " 0", self.ink.signed(1 - 2 * chance)
 
     def explain(self, row: int, column: int) -> str:
