@@ -33,6 +33,17 @@ async def test_a_table_is_picked_recognised_and_previewed():
         await user.sees("4 species, 3 traits, 17% unknown", "x (2), y (2)", "one (x) + - ·")
 
 
+async def test_a_full_path_can_be_pasted_into_the_picker():
+    Path("a/b").mkdir(parents=True)
+    Path("t.csv").write_text(TABLE)
+    async with using() as user:
+        await user.press("o", "a", "enter")
+        await user.sees("a/", "b/")
+        await user.paste(f"a/'{Path('t.csv').resolve()}' ")
+        await user.press("enter")
+        await user.sees("4 species")
+
+
 async def test_a_bad_cell_is_shown_at_its_place():
     rows = [f"species {number},1,0" for number in range(60)]
     rows[50] = "species 50,1,o"
@@ -49,6 +60,7 @@ async def test_traits_and_groups_are_chosen_from_the_data():
         await user.click_on("Choose")
         await user.sees("Space ticks")
         await user.press("end", "space")
+        await user.sees("[ ] veins", "[x] PEPC, leaf")
         await user.click_on("Done")
         await user.sees("one (x) + - x")
         fields["compare"].editor.focus()

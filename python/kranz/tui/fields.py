@@ -57,6 +57,8 @@ class Field(Vertical):
         words = [_CAPITALS.get(word, word) for word in setting.name.split("_")]
         self.label = " ".join(words)[0].upper() + " ".join(words)[1:]
         self.HELP = f"**{self.label}** (`{setting.flag}`). {setting.help}"  # type: ignore[misc]
+        self.near = Path()
+        """Where browsing starts while the field is empty."""
         self._names: Sequence[str] = ()
         self._held: tuple[str, Any] = ("", None)
         self._button = Button("Browse" if setting.kind is Path else "Choose", compact=True)
@@ -154,7 +156,7 @@ class Field(Vertical):
         except InputError:
             current = []
         if setting.kind is Path:
-            start = current[0].parent if current else Path()
+            start = current[0].parent if current else self.near
             folders = setting.many or "RUN" in (setting.flag, setting.metavar)
             picker = Picker(self.label, start, folders=folders or setting.name == "out")
             self.app.push_screen(picker, self._take)

@@ -1,6 +1,7 @@
 """Choosing a file or folder, by arrows or by typing. It stays quick in a folder of 20,000 genes."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -87,7 +88,7 @@ class Picker(Dialog[Path]):
     def __init__(self, title: str, start: Path, *, folders: bool = True) -> None:
         super().__init__(title)
         self._folders = folders
-        self._box = Input(_as_folder(start), compact=True, select_on_focus=False)
+        self._box = Input(_as_folder(start), str(Path.cwd()), compact=True, select_on_focus=False)
         self._listing = Listing()
         self._read: tuple[Path, list[Entry]] | None = None
 
@@ -107,7 +108,9 @@ class Picker(Dialog[Path]):
         self._list()
 
     def _list(self) -> None:
-        head, slash, wanted = self._box.value.strip("'\" ").replace(os.sep, "/").rpartition("/")
+        typed = self._box.value.strip("'\" ").replace(os.sep, "/")
+        typed = re.sub(r"^.+/['\"]?(?=/|~/)", "", typed)  # A full path, pasted after the folder.
+        head, slash, wanted = typed.rpartition("/")
         folder = typed_path(head + slash).absolute()
         if self._read is None or self._read[0] != folder:
             self._read = folder, _entries(folder)

@@ -126,6 +126,9 @@ class Setup(View):
         for entry in filter(_is_about_data, declared(self.command.options)):
             with suppress(InputError):
                 values[entry.name] = self._value(entry)
+        if data := values.get("table") or next(iter(values.get("paths", ())), None):
+            for name, field in self.fields.items():
+                field.near = Path() if name == "out" else data.parent
         if values != self._previewed and self.query("#data"):
             self._previewed, self.preview = values, None
             self._show_preview(values)

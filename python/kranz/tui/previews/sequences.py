@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,8 @@ def preview_sequences(values: Mapping[str, Any], runtime: Runtime) -> Preview:
 
 def preview_alignments(values: Mapping[str, Any], runtime: Runtime) -> Preview:
     listing = list_sequence_files(values["paths"])
+    given = {path.resolve() for path in values.values() if isinstance(path, Path)}
+    listing = replace(listing, strays=tuple(p for p in listing.strays if p.resolve() not in given))
     labels, trait_class = None, values.get("trait_class")
     if path := values.get("labels"):
         try:

@@ -1,5 +1,6 @@
 """The pages of a screen: genes and complexes, each of which opens its details."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -179,7 +180,7 @@ class Residues(Matrix):
 def _group_name(group: tuple[Any, ...]) -> str:
     """Headers often give lineages and species the class as a prefix; it shows once."""
     kind, *rest = map(str, group)
-    return " ".join([kind, *(part.removeprefix(kind).lstrip(" _:") for part in rest)])
+    return " ".join([kind, *(re.sub(f"^{re.escape(kind)}[ _:]+", "", part) for part in rest)])
 
 
 PAGES = (
