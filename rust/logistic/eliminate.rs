@@ -1,6 +1,6 @@
 //! Recursive feature elimination over many folds.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
@@ -76,7 +76,7 @@ fn eliminate_with<S: Simd>(
         let dropped = if constant.is_empty() && size > coarse_above {
             weakest_on_average(&batches, size.div_ceil(COARSE_STEP).min(size - coarse_above))
         } else {
-            vec![elect(&ballots, constant.first().copied())]
+            vec![elect(&ballots, constant.first().copied(), design.features())]
         };
         // Losing a constant feature changes no fit, so the ballots stand.
         if !constant.remove(&dropped[0]) {
@@ -117,16 +117,16 @@ fn poll<S: Simd>(batch: &Batch<S, f32x16<S>>) -> Vec<Ballot> {
 }
 
 /// The commonest choice, and on a tie the one that the earliest fold made.
-fn elect(ballots: &[Ballot], first_constant: Option<usize>) -> usize {
+fn elect(ballots: &[Ballot], first_constant: Option<usize>, features: usize) -> usize {
     let choice = |ballot: &Ballot| match first_constant {
         Some(constant) if !ballot.idle || constant < ballot.weakest => constant,
         _ => ballot.weakest,
     };
-    let mut votes: HashMap<usize, usize> = HashMap::new();
+    let mut votes = vec![0_u32; features];
     for ballot in ballots {
-        *votes.entry(choice(ballot)).or_default() += 1;
+        votes[choice(ballot)] += 1;
     }
-    ballots.iter().rev().map(choice).max_by_key(|feature| votes[feature]).unwrap_or_default()
+    ballots.iter().rev().map(choice).max_by_key(|&feature| votes[feature]).unwrap_or_default()
 }
 
 fn weakest_on_average<S: Simd>(batches: &[Batch<S, f32x16<S>>], count: usize) -> Vec<usize> {

@@ -21,6 +21,7 @@ METRICS = ("accuracy", "roc_auc", "precision", "recall", "f1")
 MODELS = ("v1", "v2", "v3", "v1_shuffled", "v2_shuffled", "v3_shuffled", "nested", "lineages")
 COARSE_ABOVE = 200
 """Outside the paper's protocol, elimination drops several sites a round above this many."""
+_MOST_VALIDATION_SPLITS = 100
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ def validate_gene(task: Task, stop: Stop) -> Arrays:
     features = numbered.apply(task.gene.residues)
     tested = splits.hold_out(task.has_trait, 1, task.settings.seed, share=0.1)
     _, folds = _species_folds(task.has_trait[~tested[0]], task.settings)
+    folds = folds.first(_MOST_VALIDATION_SPLITS)
     sites, _ = _eliminate(engine, numbered, features.compress(~tested[0], axis=1), folds, task)
     chosen = features[np.isin(numbered.columns, sites)]
     scores, _, _ = engine.cross_validate(chosen, splits.from_tests(task.has_trait, tested), True)
