@@ -223,13 +223,12 @@ def _roster(
 
 def _lone_species(species: Sequence[str], genes_of: NDArray[np.int64]) -> list[str]:
     """A name in a single gene, when others are in several, may be misspelt there."""
-    lone = [species[at] for at in np.flatnonzero(genes_of == 1)]
-    if not lone or genes_of.max() == 1:
+    counts, most = dict(zip(species, genes_of.tolist(), strict=True)), genes_of.max()
+    lone = [name for name, count in counts.items() if count == 1 < most]
+    if not lone:
         return []
     # The rightful name is missing from that gene.
-    incomplete = [
-        species[at] for at in np.flatnonzero((genes_of > 1) & (genes_of < genes_of.max()))
-    ]
+    incomplete = [name for name, count in counts.items() if 1 < count < most]
     return [f"In only one gene ({len(lone):,}): {list_unmatched(lone, incomplete, 4)}."]
 
 
