@@ -11,11 +11,12 @@ from dataclasses import MISSING, dataclass
 from functools import cache
 from pathlib import Path
 from types import NoneType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from kranz.errors import InputError
 
 REQUIRED: Any = MISSING
+Part = TypeVar("Part", bound="Settings")
 
 
 def setting(
@@ -135,6 +136,11 @@ class Settings:
     def __post_init__(self) -> None:
         for entry in declared(type(self)):
             object.__setattr__(self, entry.name, entry.check(getattr(self, entry.name)))
+
+    def as_type(self, cls: type[Part]) -> Part:
+        """The values that `cls` declares too, checked as it declares them."""
+        shared = [entry.name for entry in declared(cls) if hasattr(self, entry.name)]
+        return cls(**{name: getattr(self, name) for name in shared})
 
 
 @dataclass(frozen=True, kw_only=True)

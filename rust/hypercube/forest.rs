@@ -117,13 +117,6 @@ impl Forest {
         Ok(Self { traits, nodes, uncertain })
     }
 
-    /// Species that each evolved on their own from the state with no traits.
-    pub fn of_snapshots(traits: usize, rows: &[Pattern]) -> Result<Self, String> {
-        let root = (0, Origin::Given, Pattern { present: 0, absent: full(traits) });
-        let leaves = rows.iter().map(|&row| (0, Origin::Branch, row));
-        Self::new(traits, std::iter::once(root).chain(leaves).collect())
-    }
-
     pub fn is_leaf(&self, index: usize) -> bool {
         self.nodes[index].end == index + 1 && self.nodes[index].origin != Origin::Given
     }
@@ -138,5 +131,33 @@ impl Forest {
         let star = rest.iter().all(|node| node.parent == 0 && node.origin == Origin::Branch);
         (star && root.pattern.absent == full(self.traits))
             .then(|| rest.iter().map(|node| node.pattern).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn node(parent: usize, origin: Origin, cells: [i8; 2]) -> (usize, Origin, Pattern) {
+        (parent, origin, Pattern::from_cells(cells))
+    }
+
+    #[test]
+    fn a_trait_is_uncertain_only_below_the_last_node_that_must_lack_it() {
+        let nodes = vec![
+            node(0, Origin::Given, [0, 0]),
+            node(0, Origin::Stem, [-1, -1]),
+            node(1, Origin::Branch, [1, 0]),
+            node(1, Origin::Branch, [-1, 1]),
+        ];
+        assert_eq!(Forest::new(2, nodes).unwrap().uncertain, [(1, 0), (3, 1)]);
+    }
+
+    #[test]
+    fn losses_and_disordered_nodes_are_refused() {
+        let loss = vec![node(0, Origin::Given, [1, 0]), node(0, Origin::Branch, [0, 1])];
+        assert!(Forest::new(2, loss).unwrap_err().contains("lacks a trait"));
+        let orphan = vec![node(0, Origin::Given, [0, 0]), node(5, Origin::Branch, [0, 1])];
+        assert!(Forest::new(2, orphan).unwrap_err().contains("preorder"));
     }
 }

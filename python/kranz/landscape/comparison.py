@@ -43,11 +43,13 @@ class Groups:
         names = tuple(labels[keys.index(key)] for key in sizes)
         if not 2 <= len(names) <= _MOST_GROUPS:
             raise InputError(
-                f"--compare needs 2 to {_MOST_GROUPS} groups, and column {column!r} has {len(names)}: {list_names(names) or 'it is empty'}."
+                f"--compare needs 2 to {_MOST_GROUPS} groups, and column {column!r} has "
+                f"{len(names)}: {list_names(names) or 'it is empty'}."
             )
         if lone := [name for name, size in zip(names, sizes.values(), strict=True) if size < 2]:
             raise InputError(
-                f"In column {column!r}, only one species is {list_names(lone)}. Correct or clear that cell: a group needs at least two."
+                f"In column {column!r}, only one species is {list_names(lone)}. Correct or clear "
+                "that cell: a group needs at least two."
             )
         index = {key: place for place, key in enumerate(sizes)}
         return cls(column, names, np.array([-1 if key is None else index[key] for key in keys]))
@@ -156,5 +158,5 @@ def permutation_test(
         shuffled = [
             rng.permuted(np.tile(part, (len(batch), 1)), axis=1) for part in np.split(groups, parts)
         ]
-        beaten += np.count_nonzero(statistic(np.hstack(shuffled)) >= observed * (1 - 1e-5))
+        beaten += int((statistic(np.hstack(shuffled)) >= observed * (1 - 1e-5)).sum())
     return (beaten + 1) / (PERMUTATIONS + 1)

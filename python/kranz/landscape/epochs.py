@@ -65,7 +65,7 @@ class Epochs:
         self.done = 0
         """Draws in each chain, in whole epochs."""
         self._recorded = 0
-        if runtime.journal and (saved := runtime.journal.get(self._key)):
+        if runtime.journal is not None and (saved := runtime.journal.get(self._key)):
             self._recorded = int(saved["draws"])
             self._chains = [saved[str(chain)].tobytes() for chain in range(plan.chains)]
 
@@ -73,14 +73,17 @@ class Epochs:
     def replaying(self) -> bool:
         return self.done < self._recorded
 
-    def next(self) -> list[Arrays]:
-        """Each chain's draws in the next epoch: fewer after a stop, which ends the fit."""
+    def next(self, limit: int) -> list[Arrays]:
+        """Each chain's draws in the next epoch, up to draw `limit`: fewer after a stop."""
         plan, journal = self._plan, self._runtime.journal
-        until = self.done + plan.epoch
-        keys = [f"{self._key} chain {chain} to {until}" for chain in range(plan.chains)]
-        if self.replaying and journal:
-            self.done = until
-            return [draws for key in keys if (draws := journal.get(key))]
+        keys = [f"{self._key} chain {chain} from {self.done}" for chain in range(plan.chains)]
+        if self.replaying and journal is not None:
+            recalled = [saved for key in keys if (saved := journal.get(key))]
+            self.done += len(recalled[0]["mean_step"])
+            return recalled
+        until = min(limit, self.done + plan.epoch)
+        if self.done < plan.warm_up:
+            until = min(until, plan.warm_up)
         tasks = [_Task(self._forest, plan, *chain, until) for chain in enumerate(self._chains)]
         outcomes = {task.chain: outcome for task, outcome in self._runtime.map(_advance, tasks)}
         chains, draws = [], []
@@ -89,7 +92,7 @@ class Epochs:
             draws.append(drawn)
         if not self._runtime.stop.is_set():
             self.done, self._chains = until, [*chains]
-            if journal:
+            if journal is not None:
                 self._unsaved.update(zip(keys, draws, strict=True))
             # Large states are saved less often, so that saving stays a small part of the time.
             if time.monotonic() - self._saved_at > max(
@@ -100,7 +103,7 @@ class Epochs:
 
     def save(self) -> None:
         journal = self._runtime.journal
-        if not journal or not self._unsaved:
+        if journal is None or not self._unsaved:
             return
         for key, draws in self._unsaved.items():
             journal.put(key, draws)

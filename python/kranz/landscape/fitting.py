@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from kranz._core import hypercube
 from kranz.errors import StoppedError
 from kranz.landscape.diagnostics import Diagnostics, diagnose
 from kranz.landscape.ensemble import Ensemble
@@ -82,14 +83,19 @@ def side_fit(data: Observations, settings: FitSettings, runtime: Runtime, stage:
 def sample(data: Observations, plan: Plan, budget: Budget, runtime: Runtime, stage: str) -> Fit:
     epochs, history = Epochs(data.forest(), plan, runtime), History(plan)
     watch = _Watch(data, plan, budget, history)
-    runtime.report(Progress(stage, note="starting the chains"))
+    note = (
+        _time_estimate(data, plan, budget, runtime)
+        if plan.sampler == "paper"
+        else "starting the chains"
+    )
+    runtime.report(Progress(stage, note=note))
     while True:
-        started, replaying = time.monotonic(), epochs.replaying
-        history.add(epochs.next())
+        started, before, replaying = time.monotonic(), epochs.done, epochs.replaying
+        history.add(epochs.next(plan.warm_up + budget.most_draws))
         if runtime.stop.is_set():
             break
         if not replaying:
-            watch.spend(time.monotonic() - started)
+            watch.spend(time.monotonic() - started, epochs.done - before)
         finished = watch.is_finished()
         if finished or not epochs.replaying:
             runtime.report(watch.progress(stage, finished))
@@ -103,6 +109,18 @@ def sample(data: Observations, plan: Plan, budget: Budget, runtime: Runtime, sta
     if result.ending != "converged" or result.seconds > 1:
         epochs.save()
     return result
+
+
+def _time_estimate(data: Observations, plan: Plan, budget: Budget, runtime: Runtime) -> str:
+    """From a few trial steps. Steps get quicker as the network sharpens."""
+    trial_steps = 10
+    chain = hypercube.Chain(data.forest(), replace(plan, thinning=trial_steps), 0)
+    started = time.monotonic()
+    chain.advance(1, 2, 1, runtime.stop)
+    steps = plan.chains * plan.thinning * (plan.warm_up + budget.most_draws)
+    seconds = (time.monotonic() - started) / trial_steps * steps / min(runtime.threads, plan.chains)
+    span = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{math.ceil(seconds / 60)} min"
+    return f"{steps:,} steps will take up to about {span}"
 
 
 def _conclude(
@@ -160,9 +178,9 @@ class _Watch:
         self._timed_draws = 0
         self.seconds = 0.0
 
-    def spend(self, seconds: float) -> None:
+    def spend(self, seconds: float, draws: int) -> None:
         self.seconds += seconds
-        self._timed_draws += self._plan.epoch
+        self._timed_draws += draws
 
     def is_finished(self) -> bool:
         history, budget, warm_up = self._history, self._budget, self._plan.warm_up
@@ -202,6 +220,8 @@ class _Watch:
             verdict=self._verdict(finished),
         )
         note = "warming up" if math.isnan(rhat) else f"R-hat {rhat:.3f}, ESS {bulk:,.0f}"
+        if left is not None and left > 60:
+            note += f", about {left / 60:,.0f} min left"
         return Progress(stage, history.draws, float(total), note, status)
 
     def _verdict(self, finished: bool) -> str:

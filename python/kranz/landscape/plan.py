@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kranz._core import hypercube
 from kranz.errors import InputError
@@ -18,6 +19,7 @@ Sampler = Literal["paths", "exact", "edges", "paper"]
 STAGE_SD = 3.0
 DEFAULT_SECONDS = 1800.0
 _EPOCH_NANOSECONDS = 4e8
+_CROWDED_STEPS = 20_000
 _KEPT_NUMBERS = 16_000_000
 
 
@@ -81,16 +83,13 @@ def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
     iteration = _iteration_cost(data, sampler)
     summary = (15 + traits / 3) * walkers * traits if walkers else 2 * 2**traits + 5_000
     # Summaries take about an eighth of the time.
-    thinning = int(np.clip(8 * summary / iteration, 1 if sampler == "exact" else 2, 24))
+    thinning = int(np.clip(8 * summary / iteration, 1 if sampler == "exact" else 3, 24))
     network_size = rows * traits if sampler == "edges" else traits**2
     plan = Plan(
         model=model,
         sampler=sampler,
         base_sd=_scale(settings.base_sd, Scale(2.0, 0.4)),
-        # Influences add up over the traits gained, so each is smaller when there are more.
-        interaction_sd=Scale(0.0)
-        if model == "independent"
-        else _scale(settings.interaction_sd, Scale(5 / math.sqrt(traits), 0.5)),
+        interaction_sd=_interaction_sd(data, settings, model, sampler),
         concentration=_scale(settings.concentration, Scale(2.0, 1.0)),
         stage_sd=0.0 if settings.stages == "uniform" else STAGE_SD,
         sigma=settings.paper_sigma,
@@ -113,6 +112,19 @@ def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
 
 def _scale(given: float | None, learned: Scale) -> Scale:
     return learned if given is None else Scale(given)
+
+
+def _interaction_sd(
+    data: Observations, settings: FitSettings, model: Model, sampler: Sampler
+) -> Scale:
+    """Influences add up over the traits gained, so each is smaller when there are more."""
+    if model == "independent":
+        return Scale(0.0)
+    unit = len(data.traits) ** -0.5
+    # With this many latent steps, a learned scale splits the posterior into modes that chains
+    # cannot cross, for a gain of about 1% in held-out loss.
+    crowded = sampler == "paths" and _latent_steps(data).sum() > _CROWDED_STEPS
+    return _scale(settings.interaction_sd, Scale(2 * unit) if crowded else Scale(5 * unit, 0.5))
 
 
 def _model(data: Observations, settings: FitSettings) -> Model:
@@ -169,17 +181,22 @@ def _iteration_cost(data: Observations, sampler: Sampler) -> float:
     return _sweeps(data) * sweep + move
 
 
+def _latent_steps(data: Observations, unknown_share: float = 0.5) -> NDArray[np.float64]:
+    """By row, the steps in its path if this share of its unknown cells is present."""
+    gained = (data.cells == PRESENT) + unknown_share * (data.cells == UNKNOWN)
+    if data.ancestors is not None:
+        gained *= data.ancestors != PRESENT
+    return gained.sum(axis=1) / (4 if data.tree else 1)
+
+
 def _path_costs(data: Observations) -> tuple[float, float]:
     """Of one sweep over the paths, and of one move of the weights."""
     traits = len(data.traits)
     vectors = math.ceil(traits / 8)
-    start = np.zeros_like(data.cells, bool) if data.ancestors is None else data.ancestors == PRESENT
-    possible = ((data.cells != ABSENT) & ~start).sum(axis=1)
-    steps = (possible + ((data.cells == PRESENT) & ~start).sum(axis=1)) / 2
-    if data.kind == "tree":
-        steps, possible = steps / 4, 2 * possible
+    steps, possible = _latent_steps(data), _latent_steps(data, 1) * (8 if data.tree else 1)
+    inherited = 0 if data.ancestors is None else np.count_nonzero(data.ancestors == PRESENT)
     sweep = (possible * (40 + steps * (6 + vectors))).sum()
-    gradient = (2 * steps.sum() + start.sum() / 4) * (2 + vectors) + 20 * len(steps)
+    gradient = (2 * steps.sum() + inherited / 4) * (2 + vectors) + 20 * len(steps)
     return float(sweep), float(12 * (gradient + traits**2 * (1 + vectors / 2)) + 10_000)
 
 

@@ -1,4 +1,4 @@
-"""Pareto-smoothed importance sampling (Vehtari et al. 2024), to leave out a cell without a refit."""
+"""Pareto-smoothed importance sampling (Vehtari et al. 2024): leaving a cell out with no refit."""
 
 import numpy as np
 from numpy.typing import NDArray

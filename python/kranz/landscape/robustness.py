@@ -33,7 +33,8 @@ class Variant:
         own = [index for index, place in enumerate(places) if place is not None]
         if len(own) < 2:
             raise InputError(
-                f"{name} must share at least two traits with the table, by name. It has {list_names(data.traits)}."
+                f"{name} must share at least two traits with the table, by name. It has "
+                f"{list_names(data.traits)}."
             )
         return cls(name, data, np.array(own), np.array([places[index] for index in own]))
 

@@ -1,5 +1,6 @@
 """What sampled paths show: distinct routes, precedence, and traits that come together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,17 @@ from numpy.typing import NDArray
 from kranz.landscape.ensemble import Dynamics
 from kranz.landscape.fitting import Fit
 from kranz.landscape.order import dip, named, trait_pairs
+from kranz.readers.data import ABSENT, PRESENT
 
 Floats = NDArray[np.float64]
 
 _MOST_ROUTES = 6
 _LEAST_SHARE = 0.1
+_LEAST_VARIANCE = 0.5
+_LEAST_TOGETHER = 5
+_MOST_APART = 0.005
+_CLOSE = 0.8
+"""Linked traits are within a quarter of the path of each other at least this often."""
 
 
 def steps_of(routes: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -27,42 +34,53 @@ def precedence(steps: NDArray[np.float32]) -> Floats:
     return np.array([np.count_nonzero(own < by_trait, axis=1) for own in by_trait]) / len(steps)
 
 
-def _bisect(steps: NDArray[np.float32]) -> NDArray[np.bool_] | None:
-    """Split paths where they thin out between two clumps, if they do.
+def _halvings(steps: NDArray[np.float32]) -> Iterator[tuple[NDArray[np.bool_], bool]]:
+    """Ways to split paths in two, and whether they thin out between the halves.
 
-    Two-means, started from each main axis of variation, proposes directions to look along.
+    Two-means, started from each main axis of variation, gives a direction to look along.
     """
     centred = steps - steps.mean(axis=0)
-    for direction in np.linalg.eigh(centred.T @ centred)[1].T[:-4:-1]:
-        along = centred @ direction
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(steps))
+    for direction in directions.T[variances > _LEAST_VARIANCE][:-4:-1]:
+        side = centred @ direction > 0
         for _ in range(8):
-            if along.min() == along.max():
-                return None
-            side = along > (along[along > 0].mean() + along[along <= 0].mean()) / 2
-            direction = centred[side].mean(axis=0) - centred[~side].mean(axis=0)
+            direction = (side / side.sum() - ~side / (~side).sum()).astype(np.float32) @ centred
             along = centred @ (direction / np.linalg.norm(direction))
-        # Steps are whole numbers. Blurring by one keeps their gaps from looking like dips.
+            side = along > (along[side].mean() + along[~side].mean()) / 2
+        # Steps are whole numbers. Blurring keeps their gaps from looking like dips.
         blurred = along + np.random.default_rng(0).normal(0, 0.7, len(along))
         counts, edges = np.histogram(blurred, bins=32)
-        if (bottom := dip(counts.astype(float))) is not None:
-            return along > edges[bottom : bottom + 2].mean()
-    return None
+        bottom = dip(counts.astype(float))
+        yield (side, False) if bottom is None else (along > edges[bottom : bottom + 2].mean(), True)
 
 
-def cluster(steps: NDArray[np.float32]) -> NDArray[np.int64]:
-    """Each path's route, numbered from 0 by falling share."""
-    waiting, found = [np.arange(len(steps))], []
+def cluster(steps: NDArray[np.float32]) -> tuple[NDArray[np.int64], bool]:
+    """Each path's route, numbered from 0 by falling share, and whether the routes are distinct.
+
+    Paths with no separate clumps are cut in two across their widest spread.
+    """
+    found: list[NDArray[np.int64]] = []
+    waiting, least = [np.arange(len(steps))], _LEAST_SHARE * len(steps)
+    distinct = False
     while waiting:
         paths = waiting.pop(0)
-        side = _bisect(steps[paths]) if len(found) + len(waiting) + 1 < _MOST_ROUTES else None
-        if side is None or min(side.sum(), (~side).sum()) < _LEAST_SHARE * len(steps):
-            found.append(paths)
+        splits = [
+            (side, dips)
+            for side, dips in _halvings(steps[paths])
+            if least <= side.sum() <= len(side) - least
+        ]
+        clear = [side for side, dips in splits if dips]
+        if clear and len(found) + len(waiting) + 1 < _MOST_ROUTES:
+            distinct = True
+            waiting += [paths[clear[0]], paths[~clear[0]]]
+        elif splits and not distinct:
+            found += [paths[splits[0][0]], paths[~splits[0][0]]]
         else:
-            waiting += [paths[side], paths[~side]]
+            found.append(paths)
     labels = np.empty(len(steps), np.int64)
     for route, paths in enumerate(sorted(found, key=len, reverse=True)):
         labels[paths] = route
-    return labels
+    return labels, distinct
 
 
 @dataclass(frozen=True)
@@ -85,13 +103,13 @@ def find_routes(fit: Fit, dynamics: Dynamics) -> Routes:
     return Routes(
         _route_table(fit, steps, len(dynamics.routes)),
         before,
-        _contingency_table(fit, dynamics),
+        _contingency_table(fit, dynamics, steps),
         examples,
     )
 
 
 def _route_table(fit: Fit, steps: NDArray[np.float32], networks: int) -> pl.DataFrame:
-    labels, tables = cluster(steps), []
+    (labels, distinct), tables = cluster(steps), []
     for route in range(labels.max() + 1):
         own, shares = steps[labels == route], (labels == route).reshape(networks, -1).mean(axis=1)
         share, each = shares.mean(), len(steps) // networks
@@ -104,21 +122,32 @@ def _route_table(fit: Fit, steps: NDArray[np.float32], networks: int) -> pl.Data
         tables.append(
             pl.DataFrame(
                 columns
-                | {"mean_step": means[order], "lower_quartile": early, "upper_quartile": late}
+                | {
+                    "mean_step": means[order],
+                    "lower_quartile": early,
+                    "upper_quartile": late,
+                    "distinct": distinct,
+                }
             )
         )
     return pl.concat(tables)
 
 
-def _contingency_table(fit: Fit, dynamics: Dynamics) -> pl.DataFrame:
+def _contingency_table(fit: Fit, dynamics: Dynamics, steps: NDArray[np.float32]) -> pl.DataFrame:
     """The paper's test looks at the second step alone, so it cannot see late traits that come
-    together. `adjacent` asks the same question at every step, and decides `linked`."""
+    together. Traits are `linked` if species do not show them apart, and paths keep them close."""
     count = len(fit.data.traits)
     routes = dynamics.routes.reshape(-1, count).astype(np.int64)
     follows = np.bincount((routes[:, :-1] * count + routes[:, 1:]).ravel(), minlength=count**2)
     adjacent = follows.reshape(count, count) / len(routes)
-    # Two traits in a random order follow each other with chance 1 / count.
-    linked = np.minimum(adjacent, adjacent.T) >= np.clip(2.5 / count, 0.15, 0.4)
+    has, lacks = ((fit.data.cells == state).astype(np.float32) for state in (PRESENT, ABSENT))
+    both, apart = has.T @ has, has.T @ lacks + lacks.T @ has
+    together = both + lacks.T @ lacks
+    linked = (both > 0) & (together >= _LEAST_TOGETHER) & (apart <= _MOST_APART * together)
+    for one, other in np.argwhere(linked):
+        linked[one, other] = (
+            np.mean(abs(steps[:, one] - steps[:, other]) <= max(1, count / 4)) >= _CLOSE
+        )
     first, second = trait_pairs(fit)
     return pl.DataFrame(
         {
@@ -128,6 +157,8 @@ def _contingency_table(fit: Fit, dynamics: Dynamics) -> pl.DataFrame:
             "sd": dynamics.second.std(axis=0)[first, second],
             "unconditional": fit.acquisition[second, 1],
             "adjacent": adjacent[first, second],
-            "linked": linked[first, second] & (count > 3),
+            "seen_together": together[first, second].astype(np.int64),
+            "seen_apart": apart[first, second].astype(np.int64),
+            "linked": linked[first, second],
         }
     )

@@ -29,7 +29,8 @@ class FitSettings(SeededSettings):
     )
     interaction_sd: float | None = setting(
         None,
-        "Prior SD of one trait's influence on another's log-weight. Learned unless given.",
+        "Prior SD of one trait's influence on another's log-weight. Learned, or set from the "
+        "number of traits in very large tables, unless given.",
         low=0.001,
         high=10,
         advanced=True,
@@ -117,11 +118,11 @@ class LandscapeSettings(FitSettings):
 class TableSimulationSettings(Settings):
     """A trait table drawn from a known network."""
 
-    traits: int = setting(16, "Number of traits in a table.", low=2, high=128)
+    traits: int = setting(16, "Tables: number of traits.", low=2, high=128)
     missing: float | None = setting(
         None,
-        "Share of a table's cells to hide: 0.55 for routes, otherwise none.",
+        "Tables: share of cells to hide: 0.55 for routes, otherwise none.",
         low=0,
         high=0.99,
     )
-    groups: int = setting(2, "Number of groups, each with a route of its own.", low=1, high=8)
+    groups: int = setting(2, "Routes: number of groups, each with its own.", low=1, high=8)

@@ -55,7 +55,7 @@ def simulate_table(
         complete = evolve(networks[0], tree, rng)
     elif networks:
         orders = [
-            draw_paths(weights, np.count_nonzero(group_of == group), rng, runtime)
+            draw_paths(weights, int((group_of == group).sum()), rng, runtime)
             for group, weights in enumerate(networks)
         ]
         # Groups with routes are intermediates; a random network is seen at any stage alike.

@@ -33,7 +33,7 @@ _MOST_REFITS = 24
 _WORST_TAIL = 0.7
 _LEAST_EFFECTIVE_WEIGHTS = 100
 _REFIT_TARGETS = Targets(rhat=1.05, ess_bulk=150, ess_tail=50)
-_REFIT_DRAWS = 600
+_REFIT_DRAWS = {"pairwise": 600, "independent": 300, "edges": 150}
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def held_out(
                 replace(
                     budget,
                     targets=replace(_REFIT_TARGETS, ess_bulk=400),
-                    most_draws=2 * _REFIT_DRAWS,
+                    most_draws=2 * _REFIT_DRAWS[plan.model],
                 ),
                 unwatched(runtime),
                 stage,
@@ -166,12 +166,14 @@ class _Refit:
 def _refit(task: _Refit, stop: Stop) -> Arrays:
     runtime, data = Runtime(stop=stop, threads=1), task.data.hiding(task.rows, task.columns)
     plan, budget = make_plan(data, task.settings)
-    budget = replace(budget, targets=_REFIT_TARGETS, most_draws=_REFIT_DRAWS, seconds=np.inf)
+    budget = replace(
+        budget, targets=_REFIT_TARGETS, most_draws=_REFIT_DRAWS[plan.model], seconds=np.inf
+    )
     chances = np.full(data.cells.shape, np.nan)
     try:
         ensemble = sample(data, replace(plan, chains=2), budget, runtime, "").ensemble
         runtime.raise_if_stopped()
-        enough = 1000 if data.is_exact and plan.model != "edges" else 200
+        enough = 1000 if data.is_exact and plan.model != "edges" else 128
         chances[data.cells == UNKNOWN] = predict_unknowns(
             data, ensemble.at_most(enough), runtime
         ).mean

@@ -31,7 +31,7 @@ _PARAMETERS: Any = {
 @contextmanager
 def figure_style() -> Iterator[None]:
     """Draw and save figures inside this."""
-    import matplotlib
+    import matplotlib.rcsetup
 
     colours: Any = {"axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE)}
     with matplotlib.rc_context(_PARAMETERS | colours):

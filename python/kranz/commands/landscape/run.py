@@ -29,7 +29,7 @@ def run(options: Options, runtime: Runtime) -> Report:
     if options.against is not None:
         name = options.against.name if isinstance(options.against, Path) else "the second table"
         against = Variant.of(f"with {name}", _read(options.against, options, main=False)[1], data)
-    highlighted = _places(options.highlight, data.species, "--highlight", "species")
+    highlighted = places_of(options.highlight, data.species, "--highlight", "species")
     notes = list(table.notes)
     if groups and (ungrouped := [data.species[row] for row in np.flatnonzero(groups.of_row < 0)]):
         notes.append(
@@ -42,14 +42,14 @@ def _read(source: Path, options: Options, main: bool = True) -> tuple[TraitTable
     """The table less what the options leave out. A second table need not hold those names."""
     table = read_traits(source, names=options.names if main else None, pairs=options.pairs)
     rows, columns = np.ones(len(table.species), bool), np.ones(len(table.traits), bool)
-    rows[_places(options.drop_species, table.species, "--drop-species", "species", main)] = False
-    columns[_places(options.drop_traits, table.traits, "--drop-traits", "trait", main)] = False
+    rows[places_of(options.drop_species, table.species, "--drop-species", "species", main)] = False
+    columns[places_of(options.drop_traits, table.traits, "--drop-traits", "trait", main)] = False
     wanted: dict[str, set[str]] = {}
     for condition in options.only:
         heading, equals, value = condition.partition("=")
         if not equals:
             raise InputError(f"--only takes COLUMN=VALUE, not {condition!r}.")
-        _places([value], sorted(set(_column(table, heading, "--only"))), "--only", heading)
+        places_of([value], sorted(set(_column(table, heading, "--only"))), "--only", heading)
         wanted.setdefault(name_key(heading), set()).add(name_key(value))
     for heading, values in wanted.items():
         rows &= [name_key(label) in values for label in _column(table, heading, "--only")]
@@ -72,20 +72,22 @@ def place_on_tree(table: TraitTable, tree: Tree) -> tuple[TraitTable, Tree]:
         )
     if matched.extra:
         notes.append(
-            f"{len(matched.extra):,} of the tree's tips are not in the table, and were pruned: {list_names(matched.extra, 4)}."
+            f"{len(matched.extra):,} of the tree's tips are not in the table, and were pruned: "
+            f"{list_names(matched.extra, 4)}."
         )
     rows = np.flatnonzero(~np.isin(table.species, matched.missing))
     return table.select(rows, np.arange(len(table.traits)), notes), matched.tree
 
 
-def _places(
+def places_of(
     names: Sequence[str], among: Sequence[str], option: str, kind: str, required: bool = True
 ) -> list[int]:
     places = match_names(names, among)
     absent = [name for name, place in zip(names, places, strict=True) if place is None]
     if absent and required:
         raise InputError(
-            f"{option}: the table has no {kind} {list_unmatched(absent, among)}. It has {list_names(among)}."
+            f"{option}: there is no {kind} {list_unmatched(absent, among)}. Choose from "
+            f"{list_names(among)}."
         )
     return [place for place in places if place is not None]
 
@@ -96,8 +98,10 @@ def _column(table: TraitTable, heading: str, option: str) -> tuple[str, ...]:
         return table.annotations[headings[place]]
     if match_names([heading], table.traits)[0] is not None:
         raise InputError(
-            f"{option}: column {heading!r} holds only presence and absence, so it was read as a trait. Give its groups names."
+            f"{option}: column {heading!r} holds only presence and absence, so it was read as a "
+            "trait. Give its groups names."
         )
     raise InputError(
-        f"{option}: the table has no column {heading!r}. Beside its species and traits it has {list_names(headings) or 'none'}."
+        f"{option}: the table has no column {heading!r}. Beside its species and traits it has "
+        f"{list_names(headings) or 'none'}."
     )

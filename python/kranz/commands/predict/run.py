@@ -15,7 +15,8 @@ def run(options: Options, runtime: Runtime) -> Report:
     fitted = open_run(options.run)
     if posterior_file.NAME not in fitted.manifest["files"]:
         raise InputError(
-            f"{fitted.path} is a run of kranz {fitted.command}; predict needs one of kranz landscape."
+            f"{fitted.path} is a run of kranz {fitted.command}; predict needs one of kranz "
+            "landscape."
         )
     saved = posterior_file.read_networks(fitted.file(posterior_file.NAME), options.seed)
     table = read_traits(options.table, names=options.names)

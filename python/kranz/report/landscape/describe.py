@@ -1,6 +1,7 @@
 """A landscape, a forecast or a simulated table as a `Report`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import polars as pl
 from kranz.landscape.analysis import Landscape
 from kranz.landscape.newcomers import Forecast
 from kranz.landscape.simulate import Simulation
-from kranz.readers.data import UNKNOWN
+from kranz.readers.data import UNKNOWN, TraitTable
 from kranz.readers.names import list_names
 from kranz.readers.trees import format_newick
 from kranz.report.landscape import plots, posterior_file, sentences
@@ -44,11 +45,14 @@ def describe_landscape(
     if result.comparison:
         facts["comparison_p_value"] = result.comparison.p_value
     return Report(
-        title=f"The order of {len(data.traits)} traits, from {len(data.species):,} {'pairs' if data.kind == 'pairs' else 'species'}",
+        title=(
+            f"The order of {len(data.traits)} traits, from {len(data.species):,} "
+            f"{'pairs' if data.kind == 'pairs' else 'species'}"
+        ),
         findings=tuple(sentences.findings(result)),
-        cautions=(*sentences.cautions(result), *notes),
+        cautions=(*sentences.cautions(result), *_joined(notes)),
         status=status,
-        stamp="" if converged else "NOT CONVERGED: do not rely on this figure",
+        stamp="" if converged else "NOT CONVERGED: do not rely on these results",
         methods=sentences.methods(result),
         citations=(sentences.WILLIAMS,),
         tables=tuple(tables_of(result)),
@@ -58,6 +62,62 @@ def describe_landscape(
         ),
         facts=facts,
         result=result,
+    )
+
+
+def _joined(notes: Sequence[str]) -> list[str]:
+    return [" ".join(["On reading the input:", *notes])] if notes else []
+
+
+def _cell_table(table: TraitTable) -> pl.DataFrame:
+    """A table that `kranz landscape` reads."""
+    cells = pl.DataFrame(table.cells, schema=list(table.traits), orient="row")
+    names = pl.DataFrame({"species": table.species, **table.annotations})
+    return names.hstack(cells.select(pl.all().replace(UNKNOWN, None)))
+
+
+def describe_substitutions(
+    result: Landscape, table: TraitTable, sites: pl.DataFrame, doubtful: Sequence[str]
+) -> Report:
+    """`doubtful` genes were not discoveries of the screen."""
+    report = describe_landscape(result, table.notes)
+    cautions = ["Substitutions are taken never to revert, and the tree and its root as right."]
+    if doubtful:
+        cautions.append(
+            f"The screen did not find {list_names(doubtful)} to go with the trait, so these sites "
+            "may be chance."
+        )
+    columns = (
+        "trait",
+        "gene",
+        "column",
+        "reference_position",
+        "ancestral",
+        "derived",
+        "trait_lineages",
+        "control_lineages",
+    )
+    tables = (
+        Table(
+            "substitutions",
+            "The substitutions",
+            "The screen's sites that were ordered.",
+            sites.select(columns),
+        ),
+        Table(
+            "traits",
+            "Species by substitution",
+            "1 is the derived residue, 0 another and blank unknown.",
+            _cell_table(table),
+        ),
+    )
+    return replace(
+        report,
+        title=f"The order of {len(sites)} substitutions, from {len(table.species):,} species",
+        cautions=(*report.cautions, *cautions),
+        methods="Each trait is the derived residue at one of a screen's top sites. "
+        + report.methods,
+        tables=(*report.tables, *tables),
     )
 
 
@@ -82,7 +142,8 @@ def describe_forecast(
 ) -> Report:
     data, calls, ranks = result.data, result.predictions["call"], np.array(order)
     findings = [
-        f"Of {len(calls):,} unknown cells, {(calls == 'present').sum():,} are predicted present and {(calls == 'absent').sum():,} absent."
+        f"Of {len(calls):,} unknown cells, {(calls == 'present').sum():,} are predicted present "
+        f"and {(calls == 'absent').sum():,} absent."
     ]
     for row in result.stages.head(5).iter_rows(named=True):
         following = (
@@ -91,7 +152,8 @@ def describe_forecast(
             else "no trait is left"
         )
         findings.append(
-            f"{row['species']} is at step {row['stage']:.1f} ± {row['stage_sd']:.1f} of {len(data.traits)}; {following}."
+            f"{row['species']} is at step {row['stage']:.1f} ± {row['stage_sd']:.1f} of "
+            f"{len(data.traits)}; {following}."
         )
     cautions = (
         []
@@ -105,9 +167,12 @@ def describe_forecast(
     return Report(
         title=f"Predictions for {len(data.species):,} species",
         findings=tuple(findings),
-        cautions=(*cautions, *notes),
+        cautions=(*cautions, *_joined(notes)),
         stamp="" if converged else "FROM A RUN THAT HAD NOT CONVERGED",
-        methods="Each species' unknown traits, stage and next trait were averaged over a saved posterior of networks (Williams et al. 2013), given its known traits, with no refit.",
+        methods=(
+            "Each species' unknown traits, stage and next trait were averaged over a saved "
+            "posterior of networks (Williams et al. 2013), given its known traits, with no refit."
+        ),
         citations=(sentences.WILLIAMS,),
         tables=(
             Table(
@@ -120,7 +185,8 @@ def describe_forecast(
             Table(
                 "next_traits",
                 "The next trait",
-                "Each trait's probability of changing next. The remainder is the chance that none is left.",
+                "Each trait's probability of changing next. The remainder is the chance that "
+                "none is left.",
                 result.next_traits,
             ),
         ),
@@ -134,16 +200,15 @@ def describe_forecast(
 
 def describe_table_simulation(simulation: Simulation) -> Report:
     data, tree = simulation.data, simulation.data.tree
-    columns = {"species": data.species, "group": simulation.groups}
-    cells = pl.DataFrame(data.cells, schema=list(data.traits), orient="row").select(
-        pl.all().replace(UNKNOWN, None)
+    table = TraitTable(
+        data.species, data.traits, data.cells, annotations={"group": simulation.groups}
     )
     tables = [
         Table(
             "traits",
             "Simulated traits",
             "1 is present, 0 absent and blank unknown.",
-            pl.DataFrame(columns).hstack(cells),
+            _cell_table(table),
         ),
         Table("truth", "The true order", "Each trait's mean step in each group.", simulation.truth),
     ]
@@ -162,7 +227,8 @@ def describe_table_simulation(simulation: Simulation) -> Report:
     return Report(
         title=f"A simulated table of {len(data.species):,} species and {len(data.traits)} traits",
         findings=(
-            f"These data are simulated, {simulation.description}, with {np.mean(data.cells == UNKNOWN):.0%} of cells hidden.",
+            f"These data are simulated, {simulation.description}, with "
+            f"{np.mean(data.cells == UNKNOWN):.0%} of cells hidden.",
             "Give traits.csv"
             + (" and tree.nwk" if tree else "")
             + " to kranz landscape, and compare its order with truth.csv.",

@@ -29,20 +29,36 @@ def bubbles(traits: Sequence[str], mean: Floats, sd: Floats, axes: "Axes") -> No
     steps, quartiles = panels(axes, 1, 2, width_ratios=[count, max(4, count / 8)])
     for panel, columns in ((steps, slice(None, -4)), (quartiles, slice(-4, None))):
         chance, halo = mean[:, columns], mean[:, columns] + sd[:, columns]
-        largest = np.ceil(chance.max() * 10 - 1e-6) / 10
+        # Among many traits, one near certainty would shrink all other circles to specks.
+        top = chance.max() if chance.shape[1] <= 20 else np.quantile(chance.max(axis=1), 0.8)
+        largest = np.ceil(top * 20 - 1e-6) / 20
         places = np.indices(chance.shape)[::-1].reshape(2, -1).T + np.array([1, 0])
         for sizes, look in ((halo, {"color": SKY, "alpha": 0.4}), (chance, {"color": BLUE})):
             shown = sizes.ravel() > 0.02 * largest
-            diameters = sizes.ravel()[shown] / largest * 0.85
+            diameters = np.minimum(sizes.ravel()[shown] / largest, 1.3) * 0.8
             where: Any = {"offsets": places[shown], "offset_transform": panel.transData}
             panel.add_collection(
-                EllipseCollection(diameters, diameters, 0, units="y", lw=0, **where, **look),
+                EllipseCollection(
+                    diameters,
+                    diameters,
+                    0,
+                    units="y",
+                    lw=0,
+                    clip_on=False,
+                    in_layout=False,
+                    **where,
+                    **look,
+                ),
                 autolim=False,
             )
         rule_rows(panel, count)
         panel.spines["left"].set_visible(False)
         label = "Step" if panel is steps else "Quartile"
-        number_steps(panel, chance.shape[1], f"{label}\n(full circle: {largest:g})")
+        number_steps(
+            panel,
+            chance.shape[1],
+            f"{label}\n(full circle: {largest:g}{' or more' * bool(chance.max() > 1.3 * largest)})",
+        )
     name_rows(steps, traits)
     quartiles.set(yticks=[], ylim=steps.get_ylim())
     mean_steps = mean[:, :-4] @ np.arange(1, count + 1)
@@ -114,7 +130,7 @@ def pathways(
     shared = np.sum(fits, axis=0) > 1 if fits else np.zeros(heights.shape, bool)
     colours = [VERMILION, BLUE, *(colour for colour in PALETTE[2:] if colour != PURPLE)]
     for index, (name, own) in enumerate(zip(species, fits, strict=True)):
-        look = {"color": colours[index % len(colours)], "marker": "o^vDP*X"[index % 7]}
+        look: Any = {"color": colours[index % len(colours)], "marker": "o^vDP*X"[index % 7]}
         axes.plot(
             *points[own & ~shared].T, ls="", ms=4.5, label=f"Fits {shorten(name, 28)}", **look
         )

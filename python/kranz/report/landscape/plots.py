@@ -91,8 +91,15 @@ def _route_plots(
     yield Plot(
         "routes",
         "The main routes",
-        "Sampled paths, split into routes wherever they fall into separate clumps. Points are "
-        "mean steps, and lines hold the middle half of a route's paths.",
+        (
+            "Sampled paths, split where they fall into separate clumps. "
+            if found.routes["distinct"][0]
+            else (
+                "Sampled paths form no separate clumps, and are cut in two across their widest "
+                "spread. "
+            )
+        )
+        + "Points are mean steps, and lines hold the middle half of a route's paths.",
         *_timelines(traits, routes, ("lower_quartile", "upper_quartile"), "Step"),
     )
     species = {fit.data.species[row]: fit.data.cells[row] for row in highlighted}
@@ -132,7 +139,7 @@ def _route_plots(
         "contingency",
         "Traits that come together",
         "How the first trait changes each other's chance of coming second. Dots mark linked "
-        "pairs: each often follows the other directly, anywhere along a path.",
+        "pairs: species do not show them apart, and paths keep them close.",
         partial(draw_order.matrix, traits, excess, linked, labels, _centred(excess, 0.25)),
         size,
     )
@@ -146,7 +153,11 @@ def _centred(values: NDArray[np.float64], least: float) -> dict[str, Any]:
 def _influence_plot(traits: list[str], influences: pl.DataFrame) -> Plot:
     means = _square(traits, influences, "mean")
     clear = _square(traits, influences, pl.col("lower") * pl.col("upper")) > 0
-    labels = ("After this trait…", "…this trait is favoured by", "Log factor")
+    labels = (
+        "After this trait…",
+        "…this one is likelier (red) or less likely (blue)",
+        "Log factor",
+    )
     return Plot(
         "influences",
         "Influences between traits",

@@ -81,12 +81,15 @@ def read_networks(path: Path, seed: int) -> SavedNetworks:
             file.set_auto_mask(False)
             if "networks" not in file.groups:
                 raise InputError(
-                    f"{path} holds no networks to predict from: runs of --protocol paper do not keep theirs."
+                    f"{path} holds no networks to predict from: runs of --protocol paper do not "
+                    "keep theirs."
                 )
             group = file["networks"]
             traits = tuple(group["trait"][:])
-            arrays = (group[name][:] for name in ("network", "stage_shape", "mean_step"))
-            ensemble = Ensemble(str(group.encoding), len(traits), *arrays, seed=seed)
+            networks, shapes, steps = (
+                group[name][:] for name in ("network", "stage_shape", "mean_step")
+            )
+            ensemble = Ensemble(group.encoding, len(traits), networks, shapes, steps, seed)
             return SavedNetworks(traits, bool(group.losses), ensemble)
     except (OSError, RuntimeError, IndexError, AttributeError):
         raise InputError(f"{path} is no longer as kranz wrote it.") from None

@@ -26,6 +26,7 @@ _WIDE_INTERVAL = 0.5
 
 def findings(result: Landscape) -> Iterator[str]:
     fit, order = result.fit, result.order
+    order = order.filter(~pl.col("trait").is_in(_unseen(fit)))
     ends = max(1, min(4, len(order) // 3))
     verb = "Lost" if fit.data.losses else "Acquired"
     for when, rows in (("first", order.head(ends)), ("last", order.tail(ends))):
@@ -33,11 +34,11 @@ def findings(result: Landscape) -> Iterator[str]:
             f"{trait} ({step:.1f} ± {sd:.1f})"
             for trait, step, sd in rows.select("trait", "mean_step", "sd").rows()
         ]
-        yield f"{verb} {when}, by mean step of {len(order)}: {list_names(steps)}."
+        yield f"{verb} {when}, by mean step of {len(fit.data.traits)}: {list_names(steps)}."
     if result.fixed_order:
         yield _fixed_order(fit, result.fixed_order)
     if result.routes:
-        yield from _routes(result.routes)
+        yield from _routes(result.routes, _unseen(fit))
     if bimodal := order.filter("bimodal")["trait"].to_list():
         yield f"Either early or late, with few paths between: {list_names(bimodal)}."
     if result.influences is not None:
@@ -49,7 +50,8 @@ def findings(result: Landscape) -> Iterator[str]:
     ):
         calls, best = result.predictions["call"], result.measure_next.row(0, named=True)
         yield (
-            f"Of {len(calls):,} unknown cells, {(calls == 'present').sum():,} are predicted present "
+            f"Of {len(calls):,} unknown cells, {(calls == 'present').sum():,} are predicted "
+            "present "
             f"and {(calls == 'absent').sum():,} absent. The most useful to measure is "
             f"{best['trait']} in {best['species']}."
         )
@@ -59,9 +61,19 @@ def findings(result: Landscape) -> Iterator[str]:
         yield _comparison(result.comparison)
     if result.robustness:
         for name, correlation, shift, trait in result.robustness.summary.rows():
-            yield f"Refitted {name}, the order has rank correlation {correlation:.2f} with the main one; {trait} moves most, by {shift:.1f} steps."
+            yield (
+                f"Refitted {name}, the order has rank correlation {correlation:.2f} with the main "
+                f"one; {trait} moves most, by {shift:.1f} steps."
+            )
     if fit.ending == "converged":
         yield f"The chains converged: {_diagnostics(fit)}."
+
+
+def _unseen(fit: Fit) -> list[str]:
+    """Traits with no known cell."""
+    return [
+        fit.data.traits[index] for index in np.flatnonzero((fit.data.cells == UNKNOWN).all(axis=0))
+    ]
 
 
 def _diagnostics(fit: Fit) -> str:
@@ -81,24 +93,38 @@ def _fixed_order(fit: Fit, fixed: FixedOrder) -> str:
     return f"No fixed order explains all species: {against:,} of {count:,} contradict {which}."
 
 
-def _routes(found: Routes) -> Iterator[str]:
+def _routes(found: Routes, unseen: list[str]) -> Iterator[str]:
     routes = found.routes.partition_by("route")
-    if len(routes) == 1:
-        yield "Sampled paths vary around one route, with no separate clumps."
-    else:
-        shares = [f"{route['share'][0]:.0%} (SD {route['share_sd'][0]:.0%})" for route in routes]
-        gaps = found.routes.group_by("trait", maintain_order=True).agg(
-            gap=pl.col("mean_step").max() - pl.col("mean_step").min()
+    if len(routes) > 1:
+        gap = pl.col("mean_step").max() - pl.col("mean_step").min()
+        gaps = (
+            found.routes.filter(~pl.col("trait").is_in(unseen))
+            .group_by("trait", maintain_order=True)
+            .agg(gap=gap)
         )
-        parting = gaps.filter(pl.col("gap") > pl.col("gap").max() / 2).sort(
+        parting = gaps.filter(pl.col("gap") >= pl.col("gap").max() / 2).sort(
             "gap", descending=True, maintain_order=True
         )
-        yield f"Sampled paths fall into {len(routes)} routes, with shares {list_names(shares)}, which differ most in {list_names(parting['trait'].head(3).to_list())}."
+        traits = list_names(parting["trait"].head(3).to_list())
+        shares = list_names(
+            [f"{route['share'][0]:.0%} ± {route['share_sd'][0]:.0%}" for route in routes]
+        )
+        if routes[0]["distinct"][0]:
+            yield (
+                f"Sampled paths fall into {len(routes)} distinct routes ({shares}), which differ "
+                f"most in {traits}."
+            )
+        else:
+            yield (
+                f"Sampled paths form no separate clumps; they vary most in the timing of {traits}."
+            )
     linked = found.contingency.filter("linked", pl.col("first") < pl.col("next"))
     if pairs := [
         f"{first} with {second}" for first, second in linked.select("first", "next").rows()
     ]:
-        yield f"These traits often come one straight after the other, in either order: {list_names(pairs, 4)}."
+        yield f"Linked traits, which species do not show apart: {list_names(pairs, 4)}."
+    elif len(found.contingency) > 12:
+        yield "No two traits are linked: each pair is seen apart, or too seldom together."
 
 
 def _influences(influences: pl.DataFrame) -> str:
@@ -106,7 +132,10 @@ def _influences(influences: pl.DataFrame) -> str:
     if not len(clear):
         return "No trait clearly influences another: every 95% interval includes zero."
     source, target, mean = clear.row(0)[:3]
-    return f"{len(clear):,} of {len(influences):,} influences have 95% intervals that exclude zero. Most clearly, {source} {'favours' if mean > 0 else 'holds back'} {target}."
+    return (
+        f"{len(clear):,} of {len(influences):,} influences have 95% intervals that exclude zero. "
+        f"Most clearly, {source} {'favours' if mean > 0 else 'holds back'} {target}."
+    )
 
 
 def _validation(validation: Validation) -> str:
@@ -131,16 +160,25 @@ def _comparison(comparison: Comparison) -> str:
     traits = list_names(apart["trait"].unique(maintain_order=True).to_list(), 4)
     intervals = f"95% intervals of the difference exclude zero for {traits or 'no trait'}."
     if p_value is None:
-        return f"Between {names}, {intervals} On a tree there is no overall test, as relatives cannot swap groups."
+        return (
+            f"Between {names}, {intervals} On a tree there is no overall test, as relatives "
+            "cannot swap groups."
+        )
     if p_value > 0.05:
-        return f"There is no evidence that {names} differ in order (permutation test, p = {p_value:.2f})."
+        return (
+            f"There is no evidence that {names} differ in order (permutation test, p = "
+            f"{p_value:.2f})."
+        )
     return f"{names} differ in order (permutation test, p = {p_value:.2g}). The {intervals}"
 
 
 def cautions(result: Landscape) -> Iterator[str]:
     fit, data = result.fit, result.fit.data
     if result.interrupted:
-        yield "This run was stopped early, and holds only what was finished. The same command with the same --out goes on from here."
+        yield (
+            "This run was stopped early, and holds only what was finished. The same command with "
+            "the same --out goes on from here."
+        )
     if fit.ending != "converged":
         targets = fit.targets
         advice = (
@@ -149,35 +187,50 @@ def cautions(result: Landscape) -> Iterator[str]:
             else "Run longer with --max-seconds or --max-draws."
         )
         yield (
-            f"The chains did not converge, so do not rely on these results: {_diagnostics(fit)}. The targets are "
+            f"The chains did not converge, so do not rely on these results: {_diagnostics(fit)}. "
+            "The targets are "
             f"{targets.rhat}, {targets.ess_bulk:,.0f} and {targets.ess_tail:,.0f}. {advice}"
         )
     for other in result.fits[1:]:
         if other.ending != "converged":
-            yield f"The further fit of {len(other.data.species):,} species and {len(other.data.traits)} traits did not converge: {_diagnostics(other)}."
+            yield (
+                f"The further fit of {len(other.data.species):,} species and "
+                f"{len(other.data.traits)} traits did not converge: {_diagnostics(other)}."
+            )
     vague = result.order.filter(
         pl.col("upper") - pl.col("lower") > _WIDE_INTERVAL * len(data.traits)
     )
     if len(vague):
-        yield f"The data say little about the timing of {list_names(vague['trait'].to_list())}: each 95% interval spans over half the path."
-    if unseen := [
-        trait
-        for trait, cells in zip(data.traits, data.cells.T, strict=True)
-        if (cells == UNKNOWN).all()
-    ]:
-        yield f"No species has a known value for {list_names(unseen)}, so the prior alone places {'it' if len(unseen) == 1 else 'them'}."
+        yield (
+            f"The data say little about the timing of {list_names(vague['trait'].to_list())}: "
+            "each 95% interval spans over half the path."
+        )
+    if unseen := _unseen(fit):
+        yield (
+            f"No species has a known value for {list_names(unseen)}, so the prior alone places "
+            f"{'it' if len(unseen) == 1 else 'them'}."
+        )
     reached = int((data.cells != ABSENT).sum(axis=1).max())
     if reached < 0.75 * len(data.traits):
-        yield f"No species is beyond step {reached} of {len(data.traits)}, so the later steps are extrapolated."
+        yield (
+            f"No species is beyond step {reached} of {len(data.traits)}, so the later steps are "
+            "extrapolated."
+        )
     if not (data.cells == PRESENT).any():
         yield "No species is known to have changed in any trait."
     if data.kind == "snapshots":
-        yield "Species are treated as independent. If relatives share one origin, the intervals are too narrow: give their phylogeny with --tree."
+        yield (
+            "Species are treated as independent. If relatives share one origin, the intervals "
+            "are too narrow: give their phylogeny with --tree."
+        )
 
 
 def _prior(what: str, scale: Scale) -> str:
     if scale.spread:
-        return f"{what} learned under a log-normal prior (median {scale.median:.3g}, log SD {scale.spread:g})"
+        return (
+            f"{what} learned under a log-normal prior (median {scale.median:.3g}, log SD "
+            f"{scale.spread:g})"
+        )
     return f"{what} {scale.median:g}"
 
 
@@ -193,9 +246,15 @@ def methods(result: Landscape) -> str:
         "the SD of traits' own weights", plan.base_sd
     )
     model = {
-        "pairwise": f"Each trait's rate was scaled by each trait already changed. {base}, and {_prior('that of influences', plan.interaction_sd)}.",
+        "pairwise": (
+            f"Each trait's rate was scaled by each trait already changed. {base}, and "
+            f"{_prior('that of influences', plan.interaction_sd)}."
+        ),
         "independent": f"Each trait had one fixed rate. {base}.",
-        "edges": f"Every edge had a free weight, under Dirichlet priors with {_prior('total concentration', plan.concentration)}.",
+        "edges": (
+            "Every edge had a free weight, under Dirichlet priors with "
+            f"{_prior('total concentration', plan.concentration)}."
+        ),
     }[plan.model]
     sampler = {
         "paths": "Gibbs updates of latent paths and Hamiltonian Monte Carlo on the weights",
@@ -209,22 +268,26 @@ def methods(result: Landscape) -> str:
         ),
     }[plan.sampler]
     parts = [
-        f"The order in which {len(data.traits)} traits are {'lost' if data.losses else 'acquired'} was inferred from "
+        f"The order in which {len(data.traits)} traits are "
+        f"{'lost' if data.losses else 'acquired'} was inferred from "
         f"{len(data.species):,} {rows} ({np.mean(data.cells == UNKNOWN):.0%} of cells unknown), as "
         "irreversible single steps on a hypercube (Williams et al. 2013).",
         "Every edge had a free weight, with no prior term." if plan.sampler == "paper" else model,
         "The number of steps before observation was "
         + ("given a learned log-quadratic distribution." if plan.stage_sd else "uniform."),
-        f"The posterior was sampled by {sampler}, with seed {plan.seed}. For the traits' mean steps: {_diagnostics(fit)}.",
+        f"The posterior was sampled by {sampler}, with seed {plan.seed}. For the traits' mean "
+        f"steps: {_diagnostics(fit)}.",
     ]
     if checked := result.validation:
         hidden = checked.cells["hidden_in_refit"].to_numpy()
         parts.append(
             f"For validation, {np.sum(hidden == 0):,} known cells were left out by Pareto-smoothed "
-            f"importance sampling, and {np.sum(hidden > 0):,} by refits that each hid at most {hidden.max():,}."
+            f"importance sampling, and {np.sum(hidden > 0):,} by refits that each hid at most "
+            f"{hidden.max():,}."
         )
     if result.comparison and result.comparison.p_value is not None:
         parts.append(
-            f"Groups were compared by {PERMUTATIONS:,} permutations of their labels among species at like stages."
+            f"Groups were compared by {PERMUTATIONS:,} permutations of their labels among species "
+            "at like stages."
         )
     return " ".join(parts)

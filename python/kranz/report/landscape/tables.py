@@ -14,7 +14,8 @@ PREDICTIONS = (
 _WORDS = {
     "order": (
         "The mean order",
-        "Each trait's mean step, with its posterior SD and 95% interval. A bimodal trait comes either early or late.",
+        "Each trait's mean step, with its posterior SD and 95% interval. A bimodal trait comes "
+        "either early or late.",
     ),
     "acquisition": (
         "Probability by step",
@@ -23,16 +24,19 @@ _WORDS = {
     "quartiles": ("Probability by quartile", "The same, by quarter of the path."),
     "routes": (
         "Distinct routes",
-        "Each route's share of sampled paths, the posterior SD of that share, and its order.",
+        "Each route's share of sampled paths, the posterior SD of that share, and its order. "
+        "Routes that are not distinct are halves of one clump.",
     ),
     "predictions": PREDICTIONS,
     "measure_next": (
         "What to measure next",
-        "Unknown cells, by the share of the mean steps' posterior variance that measuring each alone is expected to remove.",
+        "Unknown cells, by the share of the mean steps' posterior variance that measuring each "
+        "alone is expected to remove.",
     ),
     "influences": (
         "Influences between traits",
-        "The log of the factor by which the source favours the target, relative to other traits. The clearest come first.",
+        "The log of the factor by which the source favours the target, relative to other traits. "
+        "The clearest come first.",
     ),
     "validation_summary": (
         "Validation by model",
@@ -40,7 +44,8 @@ _WORDS = {
     ),
     "validation": (
         "Validation by cell",
-        "Each known cell, predicted without it. hidden_in_refit is how many cells its refit hid, or 0 where reweighting made a refit needless.",
+        "Each known cell, predicted without it. hidden_in_refit is how many cells its refit hid, "
+        "or 0 where reweighting made a refit needless.",
     ),
     "validation_models": (
         "Validation by cell and model",
@@ -69,11 +74,13 @@ _WORDS = {
     ),
     "contingency": (
         "Traits that come together",
-        "The probability that next comes second if first comes first; that it comes second at all; and that it directly follows first anywhere.",
+        "The probability that next comes second if first comes first; that it comes second at "
+        "all; and that it directly follows first anywhere.",
     ),
     "fixed_order": (
         "One fixed order",
-        "The order that the fewest species contradict; the mean order where there are too many traits to search.",
+        "The order that the fewest species contradict; the mean order where there are too many "
+        "traits to search.",
     ),
     "contradictions": (
         "Species that contradict it",

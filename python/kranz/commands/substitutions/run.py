@@ -1,0 +1,33 @@
+"""`kranz substitutions`: a screen's top sites, ordered over its tree."""
+
+import polars as pl
+
+from kranz.commands.landscape.run import place_on_tree, places_of
+from kranz.commands.substitutions.options import Options
+from kranz.errors import InputError
+from kranz.landscape.analysis import analyse
+from kranz.landscape.observations import Observations
+from kranz.landscape.settings import LandscapeSettings
+from kranz.landscape.substitutions import convergent_sites, substitution_table
+from kranz.readers.trees import read_tree
+from kranz.report.folder import open_run
+from kranz.report.landscape.describe import describe_substitutions
+from kranz.report.model import Report
+from kranz.runtime import Runtime
+
+
+def run(options: Options, runtime: Runtime) -> Report:
+    screen = open_run(options.run, command="screen")
+    ranked = screen.table("genes").sort("rank")["gene"].to_list()
+    places = places_of(options.genes, ranked, "--genes", "gene") or [0]
+    genes = [ranked[place] for place in dict.fromkeys(places)]
+    if options.tree is None and "tree.nwk" not in screen.manifest["files"]:
+        raise InputError(f"The screen in {screen.path} has no tree. Give one with --tree.")
+    sites = convergent_sites(screen.table("sites"), genes, options.sites)
+    table = substitution_table(sites, screen.table("residues").filter(pl.col("gene").is_in(genes)))
+    table, tree = place_on_tree(table, read_tree(options.tree or screen.file("tree.nwk")))
+    result = analyse(
+        Observations.of(table, tree, options.losses), options.as_type(LandscapeSettings), runtime
+    )
+    doubtful = [gene for gene in genes if gene not in screen.manifest["facts"]["discoveries"]]
+    return describe_substitutions(result, table, sites, doubtful)
