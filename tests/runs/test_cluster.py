@@ -1,6 +1,5 @@
 """A real Dask scheduler and workers, on loopback."""
 
-import gc
 import json
 import signal
 import socket
@@ -15,15 +14,6 @@ import kranz as library
 from kranz.commands import cluster
 from kranz.report.folder import open_run
 from runs.processes import ENVIRONMENT, finish, lines_of, start, wait_until
-
-# Dask leaves the sockets of abandoned connections to the garbage collector.
-pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
-
-
-@pytest.fixture(autouse=True)
-def collect_sockets():
-    yield
-    gc.collect()
 
 
 class Cluster:

@@ -121,6 +121,7 @@ def fetch(
 
 def _reason(error: OSError) -> str:
     if (response := getattr(error, "response", None)) is not None:
+        response.close()  # pooch leaves a refusal open.
         return f"the server answered {response.status_code}"
     return error.strerror or "this computer seems to be offline"
 
