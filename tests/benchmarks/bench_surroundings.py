@@ -1,7 +1,6 @@
 """Everything around the engines: start-up, reading, figures and saving."""
 
 import csv
-import os
 import statistics
 import subprocess
 import sys
@@ -20,32 +19,33 @@ from kranz.report.figures import drawing, make_figure
 from kranz.report.folder import FORMAT_VERSION, open_run
 
 KRANZ = [sys.executable, "-m", "kranz"]
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
-def seconds(work, repeats=1):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def process(*words):
     """The seconds that a process takes, and its peak memory in MB."""
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([str(word) for word in words], **quiet) as running:
-        _, status, usage = os.wait4(running.pid, 0)
-    assert status == 0, words
-    return time.perf_counter() - started, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
+    # A process inherits its parent's peak, so a small one starts it.
+    done = subprocess.run(
+        [sys.executable, "-c", MEASURE, *map(str, words)], capture_output=True, check=True
     )
+    taken, peak = map(float, done.stdout.split())
+    return taken, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def start_up():
-    help_time = seconds(lambda: process(*KRANZ, "--help"), 7)
-    bare = seconds(lambda: process(sys.executable, "-c", "pass"), 7)
+    help_time = statistics.median(process(*KRANZ, "--help")[0] for _ in range(7))
+    bare = statistics.median(process(sys.executable, "-c", "pass")[0] for _ in range(7))
     yield "`kranz --help`", "0.3 s", f"{help_time:.2f} s", f"Python alone: {bare:.2f} s"
 
 

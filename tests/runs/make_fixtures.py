@@ -38,10 +38,12 @@ def write_inputs(folder):
     (folder / "measurements.csv").write_text("\n".join(rows) + "\n")
     residues = np.array(list("ACDEFGHIKLMNPQRSTVWY"))
     root, records = random.choice(residues, 60), []
-    for at in range(16):
-        protein = np.where(random.random(60) < 0.02, random.choice(residues, 60), root)
-        protein[[9, 19]] = ["W" if at % 2 else "A", "Y" if at % 4 == 1 else "G"]
-        records.append(f">C{3 + at % 2}_line{at + 1}_Simulated s{at + 1}\n{''.join(protein)}\n")
+    for clade in range(6):
+        protein = np.where(random.random(60) < 0.15, random.choice(residues, 60), root)
+        for has_trait in (0, 1):
+            protein[[9, 19]] = ["AW"[has_trait], "GY"[has_trait and clade < 4]]
+            name = f"C{3 + has_trait}_clade{clade + 1}_Simulated s{len(records) + 1}"
+            records.append(f">{name}\n{''.join(protein)}\n")
     (folder / "genes" / "gene1.fasta").write_text("".join(records))
 
 
