@@ -48,6 +48,14 @@ impl Weights {
         &mut self.values[source * stride + target]
     }
 
+    /// Give each of two traits the other's weights.
+    pub fn trade(&mut self, one: usize, other: usize) {
+        let stride = self.stride();
+        self.values.chunks_mut(stride).for_each(|row| row.swap(one, other));
+        (0..stride)
+            .for_each(|target| self.values.swap(one * stride + target, other * stride + target));
+    }
+
     /// The largest size of any weight, or of any log-rate at any state; infinite for NaN.
     pub fn range(&self) -> f32 {
         let mut range = 0f32;

@@ -28,7 +28,8 @@ TREE = replace(SNAPSHOTS, tree=oracle.tree_of([-1, 0, 1, 2, 2, 1, 0, 6, 6, 6]))
 
 
 def draw_scale(scale, rng, count):
-    return scale.median * np.exp(scale.spread * rng.normal(size=count))
+    draws = scale.median * np.exp(scale.spread * rng.normal(size=2 * count + 20))
+    return draws[draws <= scale.most][:count]
 
 
 def pairwise_prior(plan, traits, rng, count):

@@ -24,10 +24,11 @@ _KEPT_NUMBERS = 16_000_000
 
 
 class Scale(NamedTuple):
-    """A log-normal prior. With no spread, the value is fixed at the median."""
+    """A log-normal prior, cut off at `most`. With no spread, the value is fixed at the median."""
 
     median: float
     spread: float = 0.0
+    most: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -121,10 +122,12 @@ def _interaction_sd(
     if model == "independent":
         return Scale(0.0)
     unit = len(data.traits) ** -0.5
+    # Tables with no exceptions to their rules would drive the scale up without end.
+    learned = Scale(5 * unit, 0.5, most=10 * unit)
     # With this many latent steps, a learned scale splits the posterior into modes that chains
     # cannot cross, for a gain of about 1% in held-out loss.
     crowded = sampler == "paths" and _latent_steps(data).sum() > _CROWDED_STEPS
-    return _scale(settings.interaction_sd, Scale(2 * unit) if crowded else Scale(5 * unit, 0.5))
+    return _scale(settings.interaction_sd, Scale(2 * unit) if crowded else learned)
 
 
 def _model(data: Observations, settings: FitSettings) -> Model:

@@ -12,9 +12,9 @@ use crate::hypercube::mcmc::{Chain, Method, Request, Scale};
 #[derive(FromPyObject)]
 struct Plan {
     sampler: String,
-    base_sd: (f64, f64),
-    interaction_sd: (f64, f64),
-    concentration: (f64, f64),
+    base_sd: (f64, f64, f64),
+    interaction_sd: (f64, f64, f64),
+    concentration: (f64, f64, f64),
     stage_sd: f64,
     sigma: f32,
     trajectories: u32,
@@ -28,7 +28,7 @@ impl Plan {
     fn method(&self) -> PyResult<Method> {
         let [base, interaction, concentration] =
             [self.base_sd, self.interaction_sd, self.concentration]
-                .map(|(median, spread)| Scale { median, spread });
+                .map(|(median, spread, most)| Scale { median, spread, most });
         Ok(match self.sampler.as_str() {
             "paths" => Method::Paths { base, interaction, sweeps: self.sweeps },
             "exact" => Method::Exact { base, interaction },

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::exchange::{look_alikes, trade};
 use super::hamiltonian::Hamiltonian;
 use super::metric::BlockMetric;
 use super::moves::redraw_shape;
@@ -22,6 +23,7 @@ pub struct LatentSampler {
     weights: Weights,
     paths: Paths,
     sweeps: usize,
+    look_alikes: Vec<(u8, u8)>,
     shape: Shape,
     stage_sd: f64,
     prior: Prior,
@@ -52,6 +54,7 @@ impl LatentSampler {
             weights: prior.start(forest.traits, rng),
             paths: Paths::new(forest, rng),
             sweeps,
+            look_alikes: look_alikes(forest),
             shape: [0.0; 2],
             stage_sd,
             prior,
@@ -125,7 +128,7 @@ impl Sampler for LatentSampler {
             engine.score(forest, paths, &trial, gradient)
         };
         let precisions = Prior::precisions(self.prior.sds, traits);
-        let current = self.hamiltonian.step(
+        let mut current = self.hamiltonian.step(
             &mut self.weights.values,
             &precisions,
             &self.metric,
@@ -133,8 +136,14 @@ impl Sampler for LatentSampler {
             (clock, stop),
             rng,
         );
-        let likelihood =
-            |weights: &Weights| engine.score(forest, paths, weights, &mut trial.values);
+        let mut score = |weights: &Weights, paths: &Paths| {
+            engine.score(forest, paths, weights, &mut trial.values)
+        };
+        for _ in 0..self.look_alikes.len().min(traits / 4 + 1) {
+            let state = (&mut self.weights, &mut self.paths);
+            trade(forest, &self.look_alikes, state, &mut current, &mut score, rng);
+        }
+        let likelihood = |weights: &Weights| score(weights, &self.paths);
         self.prior.learn_scales(&mut self.weights, current, likelihood, clock, rng);
         self.prior.redraw_offsets(&mut self.weights, rng);
     }

@@ -3,6 +3,7 @@
 
 mod edges;
 mod exact;
+mod exchange;
 mod hamiltonian;
 mod latent;
 mod metric;

@@ -7,11 +7,12 @@ use super::moves::{Stride, normal, slice};
 use crate::hypercube::Rng;
 use crate::hypercube::pairwise::Weights;
 
-/// A log-normal prior on a positive number. With no spread the number is fixed.
+/// A log-normal prior on a positive number, cut off above. With no spread the number is fixed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Scale {
     pub median: f64,
     pub spread: f64,
+    pub most: f64,
 }
 
 impl Scale {
@@ -21,6 +22,9 @@ impl Scale {
 
     /// Of the number's logarithm, up to a constant.
     pub fn log_density(self, value: f64) -> f64 {
+        if value > self.most {
+            return f64::NEG_INFINITY;
+        }
         -0.5 * ((value / self.median).ln() / self.spread).powi(2)
     }
 }

@@ -69,6 +69,17 @@ impl Paths {
         self.states[node] = path.iter().fold(inherited, |state, gained| state | 1 << gained);
     }
 
+    /// Give each of two traits the other's name at one node.
+    pub fn trade(&mut self, node: usize, one: u8, other: u8) {
+        let both: State = 1 << one | 1 << other;
+        if (self.states[node] & both).count_ones() == 1 {
+            self.states[node] ^= both;
+        }
+        for gained in &mut self.steps[node * self.traits..][..self.lengths[node].into()] {
+            *gained ^= if *gained == one || *gained == other { one ^ other } else { 0 };
+        }
+    }
+
     #[inline(always)]
     fn remove(&mut self, node: usize, gained: u8) -> Place {
         if self.states[node] >> gained & 1 == 0 {

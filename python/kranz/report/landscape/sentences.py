@@ -227,11 +227,12 @@ def cautions(result: Landscape) -> Iterator[str]:
 
 def _prior(what: str, scale: Scale) -> str:
     if scale.spread:
+        most = f", at most {scale.most:.3g}" if np.isfinite(scale.most) else ""
         return (
             f"{what} learned under a log-normal prior (median {scale.median:.3g}, log SD "
-            f"{scale.spread:g})"
+            f"{scale.spread:g}{most})"
         )
-    return f"{what} {scale.median:g}"
+    return f"{what} {scale.median:.3g}"
 
 
 def methods(result: Landscape) -> str:
