@@ -32,6 +32,7 @@ def own_folders(tmp_path, monkeypatch):
     """The app works in an empty folder, and remembers nothing."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("kranz.tui.memory._file", lambda: tmp_path / ".state" / "app.json")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # Idle threads spin in each job's process.
     for name in ("NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
 

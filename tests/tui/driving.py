@@ -23,13 +23,14 @@ class User:
         return " ".join(self.text.replace("│", " ").split())
 
     async def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+        started = time.monotonic()
         while not condition():
-            assert time.monotonic() < deadline, self.text
-            await asyncio.sleep(0.1)
+            waited = time.monotonic() - started
+            assert waited < PATIENCE, self.text
+            await asyncio.sleep(min(0.1 + waited / 3, 1))
 
     async def sees(self, *phrases):
-        await self.until(lambda: all(phrase in self.words for phrase in phrases))
+        await self.until(lambda: all(map(self.words.__contains__, phrases)))
 
     async def press(self, *keys):
         await self.pilot.press(*keys)

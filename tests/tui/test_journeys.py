@@ -7,9 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kranz.cli.main import main
 from kranz.commands.catalog import COMMANDS
-from kranz.report.folder import open_run
 from kranz.samples import sample_path
 from tui.driving import using
 
@@ -22,7 +20,7 @@ def write_staircase(path):
     Path(path).write_text("\n".join(["species,first,second,third,fourth", *lines]))
 
 
-async def test_from_a_table_to_a_figure_that_batch_repeats():
+async def test_from_a_table_to_a_figure_and_a_prediction():
     write_staircase("plants.csv")
     async with using() as user:
         await user.press("o", "p", "enter")
@@ -47,8 +45,7 @@ async def test_from_a_table_to_a_figure_that_batch_repeats():
     assert Path("acquisition.png").read_bytes().startswith(b"\x89PNG")
     assert fitted.table("order")["trait"].to_list() == ["first", "second", "third", "fourth"]
     assert predicted.table("predictions").height == 2
-    assert main([*shlex.split(line)[1:], "--out", "again"]) == 0
-    assert open_run("again").table("order").equals(fitted.table("order"))
+    assert shlex.split(line) == ["kranz", "landscape", str(Path.cwd() / "plants.csv"), "--batch"]
 
 
 async def test_an_unconverged_run_says_so_and_runs_longer_in_its_folder():

@@ -3,6 +3,7 @@
 It reads a task and then orders on stdin, and writes progress and one outcome on stdout.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -87,6 +88,7 @@ class Worker:
 
 
 def serve() -> None:
+    gc.set_threshold(100_000)  # Collecting among the libraries' objects would slow their import.
     Worker().serve()
     sys.stderr.flush()
     os._exit(0)  # The thread that reads orders cannot be woken to end.
