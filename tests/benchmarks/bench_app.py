@@ -47,6 +47,8 @@ class Terminal:
         started, seen = time.perf_counter(), b""
         os.write(self.screen, keys.encode())
         while phrase.encode() not in _CODES.sub(b"", seen):
+            if b"That did not work" in seen:
+                raise RuntimeError(_CODES.sub(b"", seen).decode(errors="replace"))
             left = started + patience - time.perf_counter()
             if left < 0 or not select.select([self.screen], [], [], left)[0]:
                 raise TimeoutError(f"{phrase!r} was not drawn after {seen!r}")
