@@ -110,10 +110,12 @@ def keys_while_computing(table):
 def watching(table):
     """From Enter to the results on screen, against the whole `--batch` command."""
     arguments = ["landscape", table]
-    started = time.perf_counter()
-    subprocess.run([*KRANZ, *map(str, arguments), "--batch"], capture_output=True, check=True)
-    batch = time.perf_counter() - started
+    line = [*KRANZ, *map(str, arguments), "--batch"]
     for size in SIZES:
+        started = time.perf_counter()
+        # The app's job has a session of its own, and Linux shares busy cores out by session.
+        subprocess.run(line, capture_output=True, check=True, start_new_session=True)
+        batch = time.perf_counter() - started
         with terminal(*arguments, size=size) as app:
             app.wait_for("A trait table")
             before = app.cpu_seconds()
