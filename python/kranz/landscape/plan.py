@@ -121,13 +121,13 @@ def _interaction_sd(
     """Influences add up over the traits gained, so each is smaller when there are more."""
     if model == "independent":
         return Scale(0.0)
-    unit = len(data.traits) ** -0.5
+    traits = len(data.traits)
     # Tables with no exceptions to their rules would drive the scale up without end.
-    learned = Scale(5 * unit, 0.5, most=10 * unit)
+    most = min(11 / traits**0.5, 44 / traits)
     # With this many latent steps, a learned scale splits the posterior into modes that chains
     # cannot cross, for a gain of about 1% in held-out loss.
     crowded = sampler == "paths" and _latent_steps(data).sum() > _CROWDED_STEPS
-    return _scale(settings.interaction_sd, Scale(2 * unit) if crowded else learned)
+    return _scale(settings.interaction_sd, Scale(most / 4) if crowded else Scale(most / 2, 0.5, most))
 
 
 def _model(data: Observations, settings: FitSettings) -> Model:

@@ -14,6 +14,7 @@ from kranz.landscape.routes import steps_of
 from kranz.landscape.settings import TableSimulationSettings
 from kranz.readers.data import UNKNOWN, Tree
 from kranz.runtime import Runtime
+from kranz.sequences.random_trees import random_tree
 
 Floats = NDArray[np.float64]
 Orders = NDArray[np.uint8]
@@ -51,7 +52,7 @@ def simulate_table(
     group_of = np.arange(rows) * max(1, len(networks)) // rows
     tree = None
     if kind == "tree":
-        tree = _random_tree(rows, rng)
+        tree = random_tree(rows, rng)
         complete = evolve(networks[0], tree, rng)
     elif networks:
         orders = [
@@ -90,7 +91,8 @@ def simulate_table(
         pl.DataFrame({"group": group, "trait": traits, "mean_step": own.round(2)})
         for group, own in zip(groups, steps, strict=True)
     )
-    data = Observations(_species_names(rows), traits, cells, tree=tree)
+    species_names = tuple(tree.names[tip] for tip in tree.tips) if tree else _species_names(rows)
+    data = Observations(species_names, traits, cells, tree=tree)
     weights = _weight_table(traits, groups, networks) if networks else None
     return Simulation(
         data,
@@ -161,30 +163,14 @@ def draw_paths(weights: Floats, count: int, rng: np.random.Generator, runtime: R
     return ensemble.engine(runtime).routes(0, count)
 
 
-def _random_tree(tips: int, rng: np.random.Generator) -> Tree:
-    """Clades split at random, as under pure birth. Branches have no lengths."""
-    parents: list[int] = []
-    names, labels, waiting = [], iter(_species_names(tips)), [(-1, tips)]
-    while waiting:
-        parent, size = waiting.pop()
-        parents.append(parent)
-        names.append(next(labels) if size == 1 else "")
-        if size > 1:
-            left = int(rng.integers(1, size))
-            waiting += [(len(parents) - 1, left), (len(parents) - 1, size - left)]
-    unknown = np.full(len(parents), np.nan)
-    return Tree(np.array(parents), tuple(names), unknown, unknown)
-
-
 def evolve(weights: Floats, tree: Tree, rng: np.random.Generator) -> Cells:
-    """The tips' states. A Poisson number of steps on each branch leaves tips about half way."""
+    """The tips' states. Steps come at a steady rate, which leaves the tips about half way."""
     traits, own = len(weights), np.diag(weights)
     states = np.zeros((len(tree.parents), traits), bool)
-    rate = traits / (4 * np.log(len(tree.tips)))
     for node, parent in enumerate(tree.parents[1:], 1):
         state = states[node]
         state[:] = states[parent]
-        for _ in range(min(rng.poisson(rate), traits - state.sum())):
+        for _ in range(min(rng.poisson(tree.lengths[node] * traits / 2), traits - state.sum())):
             state[
                 np.where(state, -np.inf, own + state @ weights + rng.gumbel(size=traits)).argmax()
             ] = True

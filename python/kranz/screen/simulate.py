@@ -12,6 +12,7 @@ from kranz.errors import InputError
 from kranz.readers.data import Tree
 from kranz.readers.sequences import Alignment
 from kranz.screen.settings import AlignmentSimulationSettings
+from kranz.sequences.random_trees import random_tree
 from kranz.sequences.phylogeny import assemble, count_tips, find_origins
 
 CLASSES = ("C3", "C4")
@@ -129,7 +130,7 @@ def simulate_alignments(settings: AlignmentSimulationSettings) -> Simulation:
         raise InputError(f"--planted-genes must be at most --genes, {settings.genes:,}.")
     random = np.random.default_rng([settings.seed, 0])
     for _ in range(200):
-        tree = _random_tree(species, random)
+        tree = random_tree(species, random)
         if (origins := _place_origins(tree, settings, random)) is not None:
             break
     else:
@@ -143,28 +144,6 @@ def simulate_alignments(settings: AlignmentSimulationSettings) -> Simulation:
     lineages = tuple(f"lineage{numbers[name] + 1:02}" for name in has_trait)
     planted = random.choice(settings.genes, settings.planted_genes, replace=False)
     return Simulation(settings, tree, origins, origin_of, lineages, frozenset(planted.tolist()))
-
-
-def _random_tree(species: int, random: np.random.Generator) -> Tree:
-    """A pure-birth tree of depth about 1, whose branches evolve at somewhat different rates."""
-    children: list[list[int]] = [[]]
-    births, ends = [0.0], [0.0]
-    living = [(0.0, 0)]
-    while len(living) < species:
-        time, node = heapq.heappop(living)
-        for _ in range(2):
-            children[node].append(len(children))
-            ends.append(time + random.exponential())
-            heapq.heappush(living, (ends[-1], len(children)))
-            children.append([])
-            births.append(time)
-    now = living[0][0]
-    lengths = (np.minimum(ends, now) - births) / now * random.lognormal(0, 0.3, len(ends))
-    tree = assemble(0, children, [""] * len(ends), lengths, np.full(len(ends), np.nan))
-    names = [""] * len(ends)
-    for number, tip in enumerate(tree.tips, 1):
-        names[tip] = f"Simulated s{number:0{len(str(species))}}"
-    return Tree(tree.parents, tuple(names), tree.lengths.round(6).clip(1e-4), tree.support)
 
 
 def _place_origins(

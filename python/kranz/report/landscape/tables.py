@@ -75,7 +75,8 @@ _WORDS = {
     "contingency": (
         "Traits that come together",
         "The probability that next comes second if first comes first; that it comes second at "
-        "all; and that it directly follows first anywhere.",
+        "all; that it directly follows first anywhere; and the species that agree or differ in "
+        "the two.",
     ),
     "fixed_order": (
         "One fixed order",
