@@ -57,12 +57,23 @@ def gradients(folder):
     """mhn gets an environment of its own, since it pins other versions of shared libraries."""
     venv.create(folder / "mhn", with_pip=True)
     python = folder / "mhn" / ("Scripts" if os.name == "nt" else "bin") / "python"
-    installed = subprocess.run([python, "-m", "pip", "install", "-q", "mhn"], capture_output=True).returncode == 0
+    installed = (
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", "mhn"], capture_output=True
+        ).returncode
+        == 0
+    )
     rng = np.random.default_rng(0)
-    for traits, rows, share, kind, target in ((12, 3600, 0.17, "sparse", "50x"), (16, 1000, 0.5, "dense", "1,000x")):
+    for traits, rows, share, kind, target in (
+        (12, 3600, 0.17, "sparse", "50x"),
+        (16, 1000, 0.5, "dense", "1,000x"),
+    ):
         # Sparse rows have about two traits; dense ones are seen at any stage alike.
         chance = share if kind == "sparse" else rng.random((rows, 1))
-        cells, weights = np.int8(rng.random((rows, traits)) < chance), np.float32(rng.normal(0, 0.5, (traits, traits)))
+        cells, weights = (
+            np.int8(rng.random((rows, traits)) < chance),
+            np.float32(rng.normal(0, 0.5, (traits, traits))),
+        )
         own = typical_seconds(partial(hypercube.Likelihood(cells).gradient, weights), 200)
         measured = f"{own * 1e6:,.0f} µs; mhn did not install"
         if installed:
@@ -76,20 +87,34 @@ def engine(data):
     likelihood = hypercube.Likelihood(data.cells)
     weights = np.float32(np.random.default_rng(0).normal(0, 1, (16, 16)))
     exact = typical_seconds(lambda: likelihood.value(weights), 300)
-    one, two = (typical_seconds(partial(likelihood.estimate, weights, 20_000, 1, threads), 30) for threads in (1, 2))
-    measured = f"{one / exact:.0f}x ({exact * 1e6:.0f} µs against {one * 1e3:.1f} ms); {two / exact:.0f}x if trajectories get both cores"
+    one, two = (
+        typical_seconds(partial(likelihood.estimate, weights, 20_000, 1, threads), 30)
+        for threads in (1, 2)
+    )
+    measured = (
+        f"{one / exact:.0f}x ({exact * 1e6:.0f} µs against {one * 1e3:.1f} ms); "
+        f"{two / exact:.0f}x if trajectories get both cores"
+    )
     row("Exact likelihood against 20,000 trajectories, C4", "15x", measured)
     rates = []
     for seed in range(1, 6):
         started = time.process_time()
         found = fit(data, FitSettings(seed=seed), Runtime())
         rates.append(found.diagnostics.worst[1] / (time.process_time() - started))
-    row("Least ESS a CPU-second, C4, five seeds", "100", f"{np.median(rates):.0f} ({min(rates):.0f} to {max(rates):.0f})")
+    row(
+        "Least ESS a CPU-second, C4, five seeds",
+        "100",
+        f"{np.median(rates):.0f} ({min(rates):.0f} to {max(rates):.0f})",
+    )
     plan = replace(make_plan(data, FitSettings(protocol="paper"))[0], thinning=500)
     chain = hypercube.Chain(data.forest(), plan, 0)
     first = typical_seconds(lambda: chain.advance(1, 99, 1, Runtime().stop), 1) / 500
     later = typical_seconds(lambda: chain.advance(40, 99, 1, Runtime().stop), 1) / 19_500
-    row("A step of the paper's protocol, C4", "", f"{first * 1e3:.1f} ms at first; {later * 1e3:.2f} ms over the rest of the burn-in")
+    row(
+        "A step of the paper's protocol, C4",
+        "",
+        f"{first * 1e3:.1f} ms at first; {later * 1e3:.2f} ms over the rest of the burn-in",
+    )
 
 
 def landscape(folder, what, target, *words):
@@ -106,24 +131,67 @@ def published(folder, data, quick):
     landscape(folder, "C4 with `--robustness`", "20 s more", *c4, "--robustness")
     landscape(folder, "C4 with `--validate`", "60 s", *c4, "--validate")
     for model in kranz.open_run(folder / "run")["validation_summary"].iter_rows(named=True):
-        scores = "log-loss {log_loss:.3f}, {strong_share:.0%} strong, {right_share_of_strong:.1%} of those right"
-        row(f"Held-out C4 cells, {model['model']}", "0.54, 55%, 84%" * (model["model"] == "pairwise"), scores.format(**model))
+        scores = (
+            "log-loss {log_loss:.3f}, {strong_share:.0%} strong, {right_share_of_strong:.1%} of "
+            "those right"
+        )
+        row(
+            f"Held-out C4 cells, {model['model']}",
+            "0.54, 55%, 84%" * (model["model"] == "pairwise"),
+            scores.format(**model),
+        )
     more = data / "accumulation"
     landscape(folder, "Ovarian, 87 x 7", "5 s", more / "ovarian.txt")
     tree = ["--tree", more / "ng.2878-S2.txt"]
-    landscape(folder, "Tuberculosis on its tree, 395 x 10", "5 s", more / "tuberculosis-v5-header-19-29.csv", *tree)
-    landscape(folder, "Tool use, 26 pairs x 22", "20 s", more / "total-observations.txt-trans.txt", "--pairs")
+    landscape(
+        folder,
+        "Tuberculosis on its tree, 395 x 10",
+        "5 s",
+        more / "tuberculosis-v5-header-19-29.csv",
+        *tree,
+    )
+    landscape(
+        folder,
+        "Tool use, 26 pairs x 22",
+        "20 s",
+        more / "total-observations.txt-trans.txt",
+        "--pairs",
+    )
     if not quick:
         landscape(folder, "Malaria, 2,915 x 39", "5 min, 2 GB", more / "malaria.csv")
-        landscape(folder, "Mitochondrial genes, 924 pairs x 66", "10 min, 2 GB", more / "mt-trans-manual.csv", "--pairs", "--losses")
+        landscape(
+            folder,
+            "Mitochondrial genes, 924 pairs x 66",
+            "10 min, 2 GB",
+            more / "mt-trans-manual.csv",
+            "--pairs",
+            "--losses",
+        )
 
 
 def simulated(folder):
-    sizes = [(12, 4000, 0, "20 s"), *((traits, 40, 0.5, "") for traits in (16, 17, 18, 19, 24, 32, 64))]
+    sizes = [
+        (12, 4000, 0, "20 s"),
+        *((traits, 40, 0.5, "") for traits in (16, 17, 18, 19, 24, 32, 64)),
+    ]
     for traits, species, missing, target in sizes:
-        kranz.simulate("network", traits=traits, species=species, missing=missing)["traits"].write_csv(folder / "table.csv")
-        landscape(folder, f"Simulated, {species:,} x {traits}, {missing:.0%} unknown", target, folder / "table.csv")
-    landscape(folder, "The bundled sample with `--compare group`", "", kranz.sample_path("traits/traits.csv"), "--compare", "group")
+        kranz.simulate("network", traits=traits, species=species, missing=missing)[
+            "traits"
+        ].write_csv(folder / "table.csv")
+        landscape(
+            folder,
+            f"Simulated, {species:,} x {traits}, {missing:.0%} unknown",
+            target,
+            folder / "table.csv",
+        )
+    landscape(
+        folder,
+        "The bundled sample with `--compare group`",
+        "",
+        kranz.sample_path("traits/traits.csv"),
+        "--compare",
+        "group",
+    )
 
 
 def main():

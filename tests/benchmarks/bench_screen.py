@@ -4,7 +4,6 @@ With `--quick`, the proteome has 500 genes rather than 5,000.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
+from timing import run_command
 
 from kranz.readers.sequences import list_sequence_files
 from kranz.report.screen.simulation import describe_simulation
@@ -25,26 +25,14 @@ from kranz.screen.simulate import simulate_alignments
 from kranz.screen.study import survey
 
 SPLITS = 500
-# Run from a small process, since a child's peak memory starts at its parent's.
-TIMER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-sys.exit(status != 0)
-"""
 
 
 def command(what, target, *arguments):
     """Time `kranz screen`, print its row, and return its wall and CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
-        line = [sys.executable, "-m", "kranz", "screen", *arguments, "--batch", "--out", folder]
-        output = subprocess.check_output([sys.executable, "-c", TIMER, *line])
-    wall, cpu, peak = map(float, output.split())
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    print(f"| {what} | {target} | {wall:.1f} s, {cpu:.1f} CPU-s, {megabytes:.0f} MB |", flush=True)
-    return wall, cpu
+        timing = run_command("screen", *arguments, "--out", folder)
+    print(f"| {what} | {target} | {timing} |", flush=True)
+    return timing.seconds, timing.cpu_seconds
 
 
 def scikit_learn_seconds(folder, samples=300):

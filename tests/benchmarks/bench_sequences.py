@@ -2,7 +2,6 @@
 
 import io
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from Bio import Align, Phylo
 from Bio.Phylo.TreeConstruction import DistanceMatrix, DistanceTreeConstructor
+from timing import run_command
 
 from kranz._core import Stop
 from kranz.readers.codons import encode
@@ -30,19 +30,6 @@ from sequences.plastomes import (
     splits,
     write_plastomes,
 )
-
-
-def command(*arguments):
-    """Wall and CPU seconds, and the largest process's memory."""
-    started = time.perf_counter()
-    code = "from kranz.cli.main import main; raise SystemExit(main())"
-    words = [sys.executable, "-c", code, *map(str, arguments), "--batch", "--overwrite"]
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0, arguments
-    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    return f"{time.perf_counter() - started:.1f} s ({cpu:.1f} CPU-s), {megabytes:.0f} MB"
 
 
 def cpu_seconds(work):
@@ -90,7 +77,7 @@ def commands(folder, data):
     yield (
         "`prepare`, 11 real plastomes",
         "30 s",
-        command("prepare", data / "plastomes", "--out", out),
+        run_command("prepare", data / "plastomes", "--out", out),
     )
 
     (maize,) = read_records(next((data / "plastomes").glob("Zea*")), "genbank")
@@ -98,28 +85,27 @@ def commands(folder, data):
     (many := folder / "plastomes").mkdir()
     truth = random_tree(135, 1, 0.001, 0.01)
     write_plastomes(many, truth, genes)
-    measured = command("prepare", many, "--out", out)
+    measured = run_command("prepare", many, "--out", out)
     found = len(splits(truth) & splits(read_tree(out / "tree.nwk")))
     measured += f"; {found} of {len(splits(truth))} true branches"
     yield f"`prepare`, 135 simulated plastomes of {len(genes)} genes", "3 minutes, 1 GB", measured
 
     run = folder / "screen"
-    command("screen", data / "pacmad" / "rbcL_aligned", "--out", run)
+    run_command("screen", data / "pacmad" / "rbcL_aligned", "--out", run)
     coding = evolve(random_tree(1000, 2, 0.0005, 0.002), genes["rbcL"], 0)
     for kind, rows in (("proteins", map(protein_of, coding.values())), ("CDS", coding.values())):
         (folder / "new.fa").write_text(format_fasta(coding, rows))
-        measured = command("classify", run, folder / "new.fa", "--out", out)
+        measured = run_command("classify", run, folder / "new.fa", "--out", out)
         yield f"`classify`, 1,000 {kind}", "5 s", measured
-    yield "`classify`, 135 plastomes", "", command("classify", run, many, "--out", out)
+    yield "`classify`, 135 plastomes", "", run_command("classify", run, many, "--out", out)
     table = data / "flaveria" / "measurements.csv"
-    yield "`score`, *Flaveria*", "", command("score", table, "--out", out)
+    yield "`score`, *Flaveria*", "", run_command("score", table, "--out", out)
 
 
 def main():
     print("| What | Target | Measured |\n|---|---|---|")
     data = os.environ.get("KRANZ_TEST_DATA")
     with TemporaryDirectory() as name:
-        # Commands go first: a child's peak memory starts from its parent's.
         for rows in (commands(Path(name), Path(data)) if data else (), engines(Path(name))):
             for row in rows:
                 print("| " + " | ".join(row) + " |", flush=True)

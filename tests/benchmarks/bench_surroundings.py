@@ -2,7 +2,6 @@
 
 import csv
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import run_process
 
 import kranz
 from kranz.commands.catalog import COMMANDS
@@ -19,12 +19,6 @@ from kranz.report.figures import drawing, make_figure
 from kranz.report.folder import FORMAT_VERSION, open_run
 
 KRANZ = [sys.executable, "-m", "kranz"]
-MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def seconds(work):
@@ -33,19 +27,9 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-def process(*words):
-    """The seconds that a process takes, and its peak memory in MB."""
-    # A process inherits its parent's peak, so a small one starts it.
-    done = subprocess.run(
-        [sys.executable, "-c", MEASURE, *map(str, words)], capture_output=True, check=True
-    )
-    taken, peak = map(float, done.stdout.split())
-    return taken, peak / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def start_up():
-    help_time = statistics.median(process(*KRANZ, "--help")[0] for _ in range(7))
-    bare = statistics.median(process(sys.executable, "-c", "pass")[0] for _ in range(7))
+    help_time = statistics.median(run_process(*KRANZ, "--help").seconds for _ in range(7))
+    bare = statistics.median(run_process(sys.executable, "-c", "pass").seconds for _ in range(7))
     yield "`kranz --help`", "0.3 s", f"{help_time:.2f} s", f"Python alone: {bare:.2f} s"
 
 
@@ -59,7 +43,7 @@ def reading(folder):
         ours = seconds(lambda path=path: read_traits(path))
         theirs = seconds(lambda path=path: pd.read_csv(path, dtype=str))
         program = f"from kranz.readers.traits import read_traits; read_traits({str(path)!r})"
-        memory = process(sys.executable, "-c", program)[1]
+        memory = run_process(sys.executable, "-c", program).megabytes
         baseline = f"pandas, as text and unchecked: {theirs:.2f} s"
         yield (
             f"Read and check {rows:,} x 40 traits",
@@ -75,7 +59,7 @@ def whole_commands(folder):
         ("screen", kranz.screen_genes, "alignments"),
     ):
         source, out = kranz.sample_path(sample), folder / name
-        whole, memory = process(*KRANZ, name, source, "--batch", "--out", out)
+        whole, _, memory = run_process(*KRANZ, name, source, "--batch", "--out", out)
         manifest = open_run(out).manifest
         analysis, saving = manifest["timings"]["analysis"], manifest["timings"]["saving"]
         started = time.perf_counter()
@@ -97,7 +81,7 @@ def smallest_runs(folder):
     """On tiny inputs a command's time is all start-up, figures and saving."""
     with chdir(Path(__file__).parents[1] / "runs" / f"format-{FORMAT_VERSION}"):
         for name in COMMANDS:
-            whole, memory = process(*KRANZ, "replay", name, "--out", folder / f"tiny-{name}")
+            whole, _, memory = run_process(*KRANZ, "replay", name, "--out", folder / f"tiny-{name}")
             manifest = open_run(folder / f"tiny-{name}").manifest
             saving = (
                 f"{manifest['timings']['saving']:.1f} s saving {len(manifest['figures'])} figures"

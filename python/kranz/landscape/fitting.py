@@ -112,15 +112,17 @@ def sample(data: Observations, plan: Plan, budget: Budget, runtime: Runtime, sta
 
 
 def _time_estimate(data: Observations, plan: Plan, budget: Budget, runtime: Runtime) -> str:
-    """From a few trial steps. Steps get quicker as the network sharpens."""
-    trial_steps = 10
-    chain = hypercube.Chain(data.forest(), replace(plan, thinning=trial_steps), 0)
+    """From a few trial steps. Steps get quicker as the weights drift apart, since trajectories
+    then reach fewer states, so the trial's weights are as far apart as early in a run."""
+    trial_steps, length = 10, plan.thinning * (plan.warm_up + budget.most_draws)
+    trial = replace(plan, thinning=trial_steps, sigma=plan.sigma * math.sqrt(length / 400 + 1))
+    chain = hypercube.Chain(data.forest(), trial, 0)
     started = time.monotonic()
     chain.advance(1, 2, 1, runtime.stop)
-    steps = plan.chains * plan.thinning * (plan.warm_up + budget.most_draws)
+    steps = plan.chains * length
     seconds = (time.monotonic() - started) / trial_steps * steps / min(runtime.threads, plan.chains)
     span = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{math.ceil(seconds / 60)} min"
-    return f"{steps:,} steps will take up to about {span}"
+    return f"{steps:,} steps will take roughly {span}"
 
 
 def _conclude(

@@ -83,8 +83,8 @@ def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
         walkers = _walkers(data)
     iteration = _iteration_cost(data, sampler)
     summary = (15 + traits / 3) * walkers * traits if walkers else 2 * 2**traits + 5_000
-    # Summaries take about an eighth of the time.
-    thinning = int(np.clip(8 * summary / iteration, 1 if sampler == "exact" else 3, 24))
+    # Summaries take about a twelfth of the time.
+    thinning = int(np.clip(12 * summary / iteration, 1 if sampler == "exact" else 3, 24))
     network_size = rows * traits if sampler == "edges" else traits**2
     plan = Plan(
         model=model,
@@ -127,7 +127,9 @@ def _interaction_sd(
     # With this many latent steps, a learned scale splits the posterior into modes that chains
     # cannot cross, for a gain of about 1% in held-out loss.
     crowded = sampler == "paths" and _latent_steps(data).sum() > _CROWDED_STEPS
-    return _scale(settings.interaction_sd, Scale(most / 4) if crowded else Scale(most / 2, 0.5, most))
+    return _scale(
+        settings.interaction_sd, Scale(most / 4) if crowded else Scale(most / 2, 0.5, most)
+    )
 
 
 def _model(data: Observations, settings: FitSettings) -> Model:
@@ -230,7 +232,7 @@ def _paper_schedule(
         chains=settings.paper_runs,
         thinning=thinning,
         warm_up=warm_up,
-        epoch=max(1, 400 // thinning),
+        epoch=max(1, 50 // thinning),
         keep_every=max(1, draws // networks_a_run),
     )
     seconds = math.inf if settings.max_seconds is None else settings.max_seconds

@@ -60,12 +60,12 @@ def validate(fit: Fit, settings: FitSettings, runtime: Runtime) -> Validation:
     for model in models:
         reusable = fit if model == own and fit.plan.sampler != "paper" else None
         found[model] = held_out(data, _settings_for(model, settings), runtime, reusable)
-    # Laplace's rule, from the trait's other known cells.
-    others = np.bincount(columns, observed)[columns] - observed
-    found[BASELINE] = (
-        (others + 1) / (np.bincount(columns)[columns] + 1),
-        np.zeros(len(rows), np.int64),
+    having, others = (
+        np.bincount(columns, observed)[columns] - observed,
+        np.bincount(columns)[columns] - 1,
     )
+    frequency = np.where(others > 0, having / np.maximum(others, 1), 0.5)
+    found[BASELINE] = frequency, np.zeros(len(rows), np.int64)
     by_model = pl.concat(
         known.with_columns(probability=1 - chance if data.losses else chance).with_columns(
             call=call(pl.col("probability")), hidden_in_refit=hidden, model=pl.lit(model)

@@ -1,6 +1,5 @@
 """Alignments evolved on a random tree, with convergent substitutions planted in a few genes."""
 
-import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,8 +11,8 @@ from kranz.errors import InputError
 from kranz.readers.data import Tree
 from kranz.readers.sequences import Alignment
 from kranz.screen.settings import AlignmentSimulationSettings
+from kranz.sequences.phylogeny import count_tips, find_origins
 from kranz.sequences.random_trees import random_tree
-from kranz.sequences.phylogeny import assemble, count_tips, find_origins
 
 CLASSES = ("C3", "C4")
 _DEFAULT_SPECIES = 100

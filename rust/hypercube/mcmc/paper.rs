@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Clock, Sampler, Summary};
 use crate::hypercube::forest::Forest;
-use crate::hypercube::lanes::Real;
-use crate::hypercube::{EXACT_LIMIT, Rng, bits, pick};
+use crate::hypercube::lanes::{LANES, Real, vectorised};
+use crate::hypercube::{EXACT_LIMIT, Rng, bits};
 use crate::stop::Stop;
 
 /// Fewer trajectories than this choose their edges one by one.
@@ -44,6 +44,7 @@ pub struct Workspace {
 }
 
 /// Share `count` trajectories among edges, by binomial draws from the heaviest edge down.
+#[inline(always)]
 fn split(mut count: f64, weights: &mut [f64], shares: &mut [f64], rng: &mut Rng) {
     shares.fill(0.0);
     while count >= FEW {
@@ -55,13 +56,21 @@ fn split(mut count: f64, weights: &mut [f64], shares: &mut [f64], rng: &mut Rng)
             Binomial::new(count as u64, chance).map_or(count, |draw| draw.sample(rng) as f64);
         count -= shares[heaviest];
     }
-    let total: f64 = weights.iter().sum();
+    // A fixed number of boundaries, so that choosing is a few vector comparisons.
+    let (mut boundaries, mut total) = ([f32::INFINITY; EXACT_LIMIT.next_multiple_of(LANES)], 0.0);
+    for (boundary, weight) in boundaries.iter_mut().zip(&*weights) {
+        total += weight;
+        *boundary = total as f32;
+    }
     for _ in 0..count as usize {
-        shares[pick(weights.iter().copied(), total * rng.random::<f64>())] += 1.0;
+        let target = total as f32 * rng.random::<f32>();
+        let passed: u32 = boundaries.iter().map(|&boundary| u32::from(boundary <= target)).sum();
+        shares[(passed as usize).min(weights.len() - 1)] += 1.0;
     }
 }
 
 /// Weights whose largest is 1.
+#[inline(always)]
 fn exponentiate(logs: &[f32], weights: &mut [f64]) {
     let top = logs.iter().copied().fold(f32::NEG_INFINITY, f32::max);
     for (weight, log) in weights.iter_mut().zip(logs) {
@@ -84,6 +93,7 @@ impl PaperSampler {
     }
 
     /// The log-weights of a state's edges, in the order of their traits, brought up to date.
+    #[inline(always)]
     fn current(&mut self, state: usize, rng: &mut Rng) -> &mut [f32] {
         let logs = &mut self.log_weights[state * self.traits..]
             [..self.traits - state.count_ones() as usize];
@@ -94,23 +104,9 @@ impl PaperSampler {
         }
         logs
     }
-}
 
-impl Sampler for PaperSampler {
-    type Workspace = Workspace;
-
-    fn workspace(&self, forest: &Forest) -> Workspace {
-        let rows = forest.snapshots().unwrap_or_default();
-        Workspace {
-            known: rows.iter().map(|row| (row.present | row.absent) as u32).collect(),
-            present: rows.iter().map(|row| row.present as u32).collect(),
-            waiting: vec![0.0; 1 << self.traits],
-            reached: Vec::new(),
-            proposed: Vec::new(),
-        }
-    }
-
-    fn iterate(&mut self, _: &Forest, work: &mut Workspace, _: Clock, _: &Stop, rng: &mut Rng) {
+    #[inline(always)]
+    fn step(&mut self, work: &mut Workspace, rng: &mut Rng) {
         let (traits, sigma, last) = (self.traits, self.sigma, (1usize << self.traits) - 1);
         let total = f64::from(self.trajectories.max(1));
         let (mut compatible, mut acquisition) =
@@ -120,8 +116,14 @@ impl Sampler for PaperSampler {
         work.proposed.clear();
         work.reached.push(0);
         work.waiting[0] = total;
-        let mut done = 0;
-        while let Some(&state) = work.reached.get(done) {
+        let (mut done, mut level_end) = (0, 0);
+        while done < work.reached.len() {
+            if done == level_end {
+                // In order, a level's states are read from memory as a stream.
+                work.reached[done..].sort_unstable();
+                level_end = work.reached.len();
+            }
+            let state = work.reached[done];
             done += 1;
             let count = std::mem::take(&mut work.waiting[state]);
             for ((sum, known), present) in compatible.iter_mut().zip(&work.known).zip(&work.present)
@@ -171,6 +173,25 @@ impl Sampler for PaperSampler {
             self.log_weights[state * traits..][..own.len()].copy_from_slice(own);
             (self.included[state], proposed) = (self.accepted, rest);
         }
+    }
+}
+
+impl Sampler for PaperSampler {
+    type Workspace = Workspace;
+
+    fn workspace(&self, forest: &Forest) -> Workspace {
+        let rows = forest.snapshots().unwrap_or_default();
+        Workspace {
+            known: rows.iter().map(|row| (row.present | row.absent) as u32).collect(),
+            present: rows.iter().map(|row| row.present as u32).collect(),
+            waiting: vec![0.0; 1 << self.traits],
+            reached: Vec::new(),
+            proposed: Vec::new(),
+        }
+    }
+
+    fn iterate(&mut self, _: &Forest, work: &mut Workspace, _: Clock, _: &Stop, rng: &mut Rng) {
+        vectorised!(_simd => self.step(work, rng));
     }
 
     fn summarise(
