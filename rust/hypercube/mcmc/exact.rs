@@ -81,6 +81,7 @@ impl ExactSampler {
         position: &[f32],
         precisions: &[f32],
         share: f64,
+        stop: &Stop,
     ) {
         const NUDGE: f32 = 0.05;
         let free: Vec<usize> =
@@ -88,6 +89,9 @@ impl ExactSampler {
         self.information.resize(free.len() * free.len(), 0.0);
         let (mut point, mut slopes) = (position.to_vec(), [position.to_vec(), position.to_vec()]);
         for (&place, row) in free.iter().zip(self.information.chunks_mut(free.len())) {
+            if stop.is_set() {
+                return;
+            }
             for (slope, nudge) in slopes.iter_mut().zip([-NUDGE, NUDGE]) {
                 point[place] = position[place] + nudge;
                 likelihood.at(&point, slope);
@@ -129,7 +133,10 @@ impl Sampler for ExactSampler {
         precisions.resize(count + LANES, 0.0);
         if clock.renews_metric(12) {
             let share = if 3 * clock.iteration <= clock.warm_up { 1.0 } else { 0.3 };
-            self.renew_metric(likelihood, &position, &precisions, share);
+            self.renew_metric(likelihood, &position, &precisions, share, stop);
+        }
+        if stop.is_set() {
+            return;
         }
         let at = |position: &[f32], gradient: &mut [f32]| likelihood.at(position, gradient);
         let current =

@@ -216,7 +216,8 @@ impl Progress {
             let clock = Clock { iteration: self.iteration, warm_up: self.warm_up };
             sampler.iterate(forest, &mut work, clock, stop, &mut self.rng);
             self.iteration += 1;
-            if !self.iteration.is_multiple_of(self.thinning) {
+            // An iteration that a stop cut short gives no draw.
+            if !self.iteration.is_multiple_of(self.thinning) || stop.is_set() {
                 continue;
             }
             let filled = draws.acquisition.len();
