@@ -214,7 +214,7 @@ def _sweeps(data: Observations) -> int:
 
 def _walkers(data: Observations) -> int:
     """Enough that their noise is a small part of the posterior's, which shrinks with the rows."""
-    return int(np.clip(2 * len(data.species), 512, 20_000))
+    return int(np.clip(4 * len(data.species), 512, 20_000))
 
 
 def _paper_schedule(
