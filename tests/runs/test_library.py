@@ -3,6 +3,7 @@
 import _thread
 import inspect
 import io
+import signal
 import threading
 from pathlib import Path
 
@@ -108,7 +109,10 @@ def test_a_reopened_run_plots_and_saves_a_copy(kranz):
         run.save("copy")
 
 
-def test_an_interrupt_returns_the_work_so_far_with_a_warning():
+def test_an_interrupt_returns_the_work_so_far_with_a_warning(request):
+    # A test run in the background starts with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     sent = threading.Event()
 
     def interrupt(progress):
