@@ -108,7 +108,7 @@ def main():
     with TemporaryDirectory() as name:
         for rows in (commands(Path(name), Path(data)) if data else (), engines(Path(name))):
             for row in rows:
-                print("| " + " | ".join(row) + " |", flush=True)
+                print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def _networks_worth_using(main: Fit) -> int:
     if main.plan.model == "edges":
         return 1000
     if data.is_exact:
-        return max(256, min(4000, 20_000_000 // data.cells.size))
+        return max(256, min(2000, 20_000_000 // data.cells.size))
     return max(64, min(1000, 1_000_000 // data.cells.size))
 
 

@@ -113,9 +113,9 @@ def sample(data: Observations, plan: Plan, budget: Budget, runtime: Runtime, sta
 
 def _time_estimate(data: Observations, plan: Plan, budget: Budget, runtime: Runtime) -> str:
     """From a few trial steps. Steps get quicker as the weights drift apart, since trajectories
-    then reach fewer states, so the trial's weights are as far apart as early in a run."""
+    then reach fewer states, so the trial's weights are as far apart as they get in a run."""
     trial_steps, length = 10, plan.thinning * (plan.warm_up + budget.most_draws)
-    trial = replace(plan, thinning=trial_steps, sigma=plan.sigma * math.sqrt(length / 400 + 1))
+    trial = replace(plan, thinning=trial_steps, sigma=plan.sigma * math.sqrt(length / 40 + 1))
     chain = hypercube.Chain(data.forest(), trial, 0)
     started = time.monotonic()
     chain.advance(1, 2, 1, runtime.stop)

@@ -99,7 +99,7 @@ def make_plan(data: Observations, settings: FitSettings) -> tuple[Plan, Budget]:
         chains=settings.chains,
         sweeps=_sweeps(data),
         thinning=thinning,
-        warm_up=300 if sampler == "exact" else max(50, 600 // thinning),
+        warm_up=300 if sampler == "exact" else max(30, 450 // thinning),
         epoch=int(np.clip(_EPOCH_NANOSECONDS / (thinning * iteration + summary), 2, 75)),
         keep_every=math.ceil(1000 * settings.chains * network_size / _KEPT_NUMBERS),
         walkers=walkers,
@@ -123,7 +123,7 @@ def _interaction_sd(
         return Scale(0.0)
     traits = len(data.traits)
     # Tables with no exceptions to their rules would drive the scale up without end.
-    most = min(11 / traits**0.5, 44 / traits)
+    most = min(10 / traits**0.5, 40 / traits)
     # With this many latent steps, a learned scale splits the posterior into modes that chains
     # cannot cross, for a gain of about 1% in held-out loss.
     crowded = sampler == "paths" and _latent_steps(data).sum() > _CROWDED_STEPS

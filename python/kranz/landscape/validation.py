@@ -33,7 +33,7 @@ _MOST_REFITS = 24
 _WORST_TAIL = 0.7
 _LEAST_EFFECTIVE_WEIGHTS = 100
 _REFIT_TARGETS = Targets(rhat=1.05, ess_bulk=150, ess_tail=50)
-_REFIT_DRAWS = {"pairwise": 600, "independent": 300, "edges": 150}
+_REFIT_DRAWS = {"pairwise": 600, "independent": 300, "edges": 100}
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,9 @@ def validate(fit: Fit, settings: FitSettings, runtime: Runtime) -> Validation:
     for model in models:
         reusable = fit if model == own and fit.plan.sampler != "paper" else None
         found[model] = held_out(data, _settings_for(model, settings), runtime, reusable)
-    having, others = (
-        np.bincount(columns, observed)[columns] - observed,
-        np.bincount(columns)[columns] - 1,
-    )
-    frequency = np.where(others > 0, having / np.maximum(others, 1), 0.5)
-    found[BASELINE] = frequency, np.zeros(len(rows), np.int64)
+    # From the trait's other known cells, plus half a cell each way.
+    having = np.bincount(columns, observed)[columns] - observed + 0.5
+    found[BASELINE] = having / np.bincount(columns)[columns], np.zeros(len(rows), np.int64)
     by_model = pl.concat(
         known.with_columns(probability=1 - chance if data.losses else chance).with_columns(
             call=call(pl.col("probability")), hidden_in_refit=hidden, model=pl.lit(model)
