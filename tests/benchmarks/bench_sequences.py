@@ -87,7 +87,7 @@ def commands(folder, data):
     write_plastomes(many, truth, genes)
     measured = run_command("prepare", many, "--out", out)
     found = len(splits(truth) & splits(read_tree(out / "tree.nwk")))
-    measured += f"; {found} of {len(splits(truth))} true branches"
+    measured = f"{measured}; {found} of {len(splits(truth))} true branches"
     yield f"`prepare`, 135 simulated plastomes of {len(genes)} genes", "3 minutes, 1 GB", measured
 
     run = folder / "screen"

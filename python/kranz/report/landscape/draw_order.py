@@ -28,14 +28,12 @@ def bubbles(traits: Sequence[str], mean: Floats, sd: Floats, axes: "Axes") -> No
     count = len(traits)
     steps, quartiles = panels(axes, 1, 2, width_ratios=[count, max(4, count / 8)])
     for panel, columns in ((steps, slice(None, -4)), (quartiles, slice(-4, None))):
-        chance, halo = mean[:, columns], mean[:, columns] + sd[:, columns]
-        # Among many traits, one near certainty would shrink all other circles to specks.
-        top = chance.max() if chance.shape[1] <= 20 else np.quantile(chance.max(axis=1), 0.8)
-        largest = np.ceil(top * 20 - 1e-6) / 20
+        chance, halo = mean[:, columns], np.minimum(mean + sd, 1)[:, columns]
+        largest = halo.max()
         places = np.indices(chance.shape)[::-1].reshape(2, -1).T + np.array([1, 0])
         for sizes, look in ((halo, {"color": SKY, "alpha": 0.4}), (chance, {"color": BLUE})):
-            shown = sizes.ravel() > 0.02 * largest
-            diameters = np.minimum(sizes.ravel()[shown] / largest, 1.3) * 0.8
+            shown = sizes.ravel() > 0.004 * largest
+            diameters = np.sqrt(sizes.ravel()[shown] / largest) * 0.95
             where: Any = {"offsets": places[shown], "offset_transform": panel.transData}
             panel.add_collection(
                 EllipseCollection(
@@ -57,7 +55,7 @@ def bubbles(traits: Sequence[str], mean: Floats, sd: Floats, axes: "Axes") -> No
         number_steps(
             panel,
             chance.shape[1],
-            f"{label}\n(full circle: {largest:g}{' or more' * bool(chance.max() > 1.3 * largest)})",
+            f"{label}\n(max {largest:.2f})",
         )
     name_rows(steps, traits)
     quartiles.set(yticks=[], ylim=steps.get_ylim())

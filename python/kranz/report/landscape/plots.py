@@ -34,8 +34,8 @@ def plots_of(result: Landscape, highlighted: Sequence[int]) -> Iterator[Plot]:
     yield Plot(
         "acquisition",
         "When each trait is " + ("lost" if fit.data.losses else "acquired"),
-        "A circle's diameter is the posterior mean probability of that step, and its halo adds "
-        "one posterior SD. Traits run from earliest to latest.",
+        "A circle's area is the posterior mean probability of that step, and its halo adds "
+        "one posterior SD; max is the largest halo. Traits run from earliest to latest.",
         partial(draw_order.bubbles, traits, fit.timing[order], fit.timing_sd[order]),
         list_size(traits, max(4.6, pitch(len(traits)) * len(traits) * 1.15 + 1.3)),
     )
